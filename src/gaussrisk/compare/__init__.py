@@ -1,0 +1,1 @@
+"""Named classifiers, their true errors, learning curves and sample-size planning."""
