@@ -1,0 +1,94 @@
+"""Where two spherical classes lie, in the three numbers that the RLZEE error depends on."""
+
+import math
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gaussrisk.errors import InputError
+
+
+class Geometry(NamedTuple):
+    """The position of two class means, up to a rotation or reflection about the origin.
+
+    Attributes
+    ----------
+    delta
+        Distance between the means.
+    m1
+        Offset of their midpoint along the line from the second mean to the first.
+    m2
+        Distance of that line from the origin.
+    """
+
+    delta: float
+    m1: float
+    m2: float
+
+
+def geometry(c1: ArrayLike, c2: ArrayLike) -> Geometry:
+    """Reduce two class means to (delta, m1, m2), by Dičiūnas (2001), eq. 9.
+
+    Parameters
+    ----------
+    c1, c2
+        The means, in units of the classes' common standard deviation. A number is the mean of a
+        single feature.
+
+    Returns
+    -------
+    Geometry
+        Its `m2` is never negative, and exactly 0 for means in line with the origin.
+
+    Raises
+    ------
+    InputError
+        If the means are equal, differ in length, or are not vectors of finite numbers.
+
+    Examples
+    --------
+    >>> geometry([5, 3], [1, 3])
+    Geometry(delta=4.0, m1=3.0, m2=3.0)
+    """
+    first, second = _mean("c1", c1), _mean("c2", c2)
+    if len(first) != len(second):
+        raise InputError(
+            f"c1 has {len(first)} features and c2 has {len(second)}. Give both the same features."
+        )
+    if first == second:
+        raise InputError("c1 and c2 are equal, so m1 and m2 are undefined. Give different means.")
+    # Eq. 9 subtracts nearly equal products for means far from the origin, so it runs in rationals.
+    square1, square2, product = _dot(first, first), _dot(second, second), _dot(first, second)
+    delta_squared = square1 + square2 - 2 * product
+    try:
+        m1 = _root((square1 - square2) ** 2 / (4 * delta_squared))
+        m2 = _root((square1 * square2 - product**2) / delta_squared)
+        return Geometry(_root(delta_squared), m1 if square1 >= square2 else -m1, m2)
+    except OverflowError:
+        raise InputError("c1 and c2 are too large for floating point. Rescale them.") from None
+
+
+def _mean(name: str, value: ArrayLike) -> list[Fraction]:
+    refusal = InputError(f"{name} must be a vector of finite numbers, one for each feature.")
+    try:
+        vector = np.atleast_1d(value)
+        if vector.dtype.kind not in "iufO" or np.ma.is_masked(vector):
+            raise refusal
+        vector = vector.astype(np.float64)
+    except (TypeError, ValueError, OverflowError):
+        raise refusal from None
+    if vector.ndim != 1 or vector.size == 0 or not np.isfinite(vector).all():
+        raise refusal
+    return [Fraction(x) for x in vector.tolist()]
+
+
+def _dot(first: list[Fraction], second: list[Fraction]) -> Fraction:
+    return sum((x * y for x, y in zip(first, second, strict=True)), Fraction(0))
+
+
+def _root(square: Fraction) -> float:
+    """The square root of a rational that may itself be out of a float's range."""
+    exponent = (square.numerator.bit_length() - square.denominator.bit_length()) // 2
+    return math.ldexp(math.sqrt(square / Fraction(4) ** exponent), exponent)

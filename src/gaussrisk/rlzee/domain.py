@@ -1,0 +1,98 @@
+"""The problems for which gaussrisk gives an RLZEE error, and the refusal of all others."""
+
+from numbers import Real
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from gaussrisk.errors import InputError
+
+MAX_P = 10_000
+MAX_N = 10_000
+MAX_DELTA = 20
+MAX_OFFSET = 1_000
+
+Floats = NDArray[np.float64]
+
+
+def check_domain(
+    p: ArrayLike, n: ArrayLike, delta: ArrayLike, m1: ArrayLike, m2: ArrayLike
+) -> tuple[Floats, Floats, Floats, Floats, Floats]:
+    """Refuse a problem outside the domain, naming the argument at fault.
+
+    Parameters
+    ----------
+    p, n
+        Features and training points per class: whole numbers from 1 to 10,000.
+    delta
+        Distance between the class means, from 0 to 20.
+    m1, m2
+        Offsets of the classes' midpoint, from -1,000 to 1,000. `m2` is 0 where `p` is 1.
+
+    Returns
+    -------
+    tuple of ndarray
+        The five arguments as float arrays that broadcast together, each in its own shape.
+
+    Raises
+    ------
+    InputError
+        If any element is outside the domain, or the shapes do not broadcast.
+    """
+    checked = {
+        "p": _within("p", p, 1, MAX_P, whole=True),
+        "n": _within("n", n, 1, MAX_N, whole=True),
+        "delta": _within("delta", delta, 0, MAX_DELTA),
+        "m1": _within("m1", m1, -MAX_OFFSET, MAX_OFFSET),
+        "m2": _within("m2", m2, -MAX_OFFSET, MAX_OFFSET),
+    }
+    try:
+        np.broadcast_shapes(*(array.shape for array in checked.values()))
+    except ValueError:
+        shapes = ", ".join(f"{name} {array.shape}" for name, array in checked.items() if array.ndim)
+        raise InputError(
+            f"The shapes do not broadcast: {shapes}. For a grid, give each argument its own axis, "
+            "as numpy.ix_ does."
+        ) from None
+    if _coincide(checked["p"] == 1, checked["m2"] != 0):
+        raise InputError("m2 must be 0 where p is 1: one feature has no second direction.")
+    return checked["p"], checked["n"], checked["delta"], checked["m1"], checked["m2"]
+
+
+def _within(name: str, value: ArrayLike, low: int, high: int, *, whole: bool = False) -> Floats:
+    rule = f"{name} must be a {'whole ' if whole else ''}number from {low:,} to {high:,}"
+    if np.ma.is_masked(value):
+        raise InputError(f"{rule}, not a masked value.")
+    # numpy would turn the True in [2, True] into 1, so a Python sequence is read item by item.
+    try:
+        array = np.asarray(value, dtype=object if isinstance(value, list | tuple) else None)
+    except ValueError:
+        raise InputError(f"{rule}, or a rectangular array of them.") from None
+    if array.dtype.kind not in "iuf":
+        for item in array.flat:
+            if not _is_real(item):
+                shown = item.item() if isinstance(item, np.generic) else item
+                raise InputError(f"{rule}, not {shown!r:.40}.")
+    try:
+        numbers = array.astype(np.float64, copy=False)
+    except OverflowError:
+        raise InputError(f"{rule}; this one is far too large.") from None
+    valid = (numbers >= low) & (numbers <= high)
+    if whole:
+        valid &= numbers == np.floor(numbers)
+    if not valid.all():
+        raise InputError(f"{rule}, not {str(numbers[~valid][0]).removesuffix('.0')}.")
+    return numbers
+
+
+def _is_real(item: object) -> bool:
+    if isinstance(item, np.ndarray | np.generic):
+        return item.ndim == 0 and item.dtype.kind in "iuf"
+    return isinstance(item, Real) and not isinstance(item, bool)
+
+
+def _coincide(first: NDArray[np.bool_], second: NDArray[np.bool_]) -> bool:
+    """Whether two masks are both true anywhere, without forming their broadcast."""
+    first, second = (np.array(mask, ndmin=max(first.ndim, second.ndim)) for mask in (first, second))
+    unshared = tuple(axis for axis in range(first.ndim) if first.shape[axis] != second.shape[axis])
+    return bool(np.any(first.any(axis=unshared) & second.any(axis=unshared)))
