@@ -1,0 +1,11 @@
+"""Seeds that depend on the run's seed and a block's own parameters, and on nothing else."""
+
+import hashlib
+import json
+from typing import Any
+
+
+def derive_seed(seed: int, *key: Any) -> int:
+    """Return a 128-bit seed for the stream that `key`, a tuple of JSON values, names."""
+    text = json.dumps([seed, *key], sort_keys=True)
+    return int.from_bytes(hashlib.sha256(text.encode()).digest()[:16], "big")

@@ -1,0 +1,62 @@
+"""A checkable statement of a paper, with a criterion fixed beforehand and the code that judges it.
+
+A study named after a folder of ``papers/`` gets that folder's ``claims.CLAIMS`` in the ledger.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from gaussrisk.experiments.results import Results
+
+
+class Verdict(StrEnum):
+    REPRODUCED = "reproduced"
+    PARTLY = "partly"
+    NOT_REPRODUCED = "not reproduced"
+    NOT_COMPARABLE = "not comparable"
+
+
+def verdict(*, holds: bool, partly: bool = False) -> Verdict:
+    """Turn the outcome of a criterion, and of its weaker form, into a verdict."""
+    if holds:
+        return Verdict.REPRODUCED
+    return Verdict.PARTLY if partly else Verdict.NOT_REPRODUCED
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What this run measured, in a sentence or less, and what follows from it."""
+
+    measured: str
+    verdict: Verdict
+    value: float
+    """The number that decides the verdict."""
+    uncertainty: float
+    """Its bound or standard error; zero for a count that involves no chance."""
+
+
+Judge = Callable[[Mapping[str, Results], Mapping[str, Any]], Finding]
+"""Given the experiments that the claim uses, and the paper's ``printed.yaml``."""
+
+
+@dataclass(frozen=True)
+class Claim:
+    id: str
+    where: str
+    """The section, figure or table of the paper."""
+    claim: str
+    """The statement, in our words."""
+    printed: str
+    criterion: str
+    uses: tuple[str, ...]
+    """The experiments read. If one is absent or has other settings, nothing is judged."""
+    judge: Judge
+
+
+def claim(
+    id: str, *, where: str, claim: str, printed: str, criterion: str, uses: tuple[str, ...]
+) -> Callable[[Judge], Claim]:
+    """Make a `Claim` of the function that judges it."""
+    return lambda judge: Claim(id, where, claim, printed, criterion, uses, judge)

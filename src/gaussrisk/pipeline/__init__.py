@@ -1,0 +1,1 @@
+"""Loading studies, planning jobs, and the steps that the Snakemake rules call."""

@@ -1,0 +1,1 @@
+"""The figure theme and the drawing that several kinds share."""

@@ -1,0 +1,52 @@
+"""Result tables as CSV: every digit kept, and text kept as text, in a spreadsheet too."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from gaussrisk.tables.atomic import replacing
+
+# A spreadsheet runs a cell that starts with one of these. A leading apostrophe stops it. A plain
+# signed number, such as the class name -1, is harmless and stays as it is.
+_FORMULA = r"'*(?![+-][\d.]+$)[=+\-@\t\r]"
+_NEEDS_GUARD = re.compile(_FORMULA)
+_GUARDED = re.compile("'" + _FORMULA)
+
+
+def text_columns(frame: pd.DataFrame) -> list[str]:
+    """Name the columns that hold text."""
+    return [name for name in frame if not pd.api.types.is_numeric_dtype(frame[name])]
+
+
+def write_result(path: Path, frame: pd.DataFrame) -> None:
+    """Write `frame` atomically. A missing number is an empty cell."""
+    guarded = frame.copy(deep=False)
+    for name in text_columns(frame):
+        guarded[name] = frame[name].map({text: _guard(text) for text in frame[name].unique()})
+    with replacing(path) as stream:
+        guarded.rename(columns=_guard).to_csv(stream, index=False, lineterminator="\n")
+
+
+def read_result(path: Path, text: Sequence[str]) -> pd.DataFrame:
+    """Read what `write_result` wrote; `text` names the text columns, so that ``1`` stays text."""
+    frame = pd.read_csv(
+        path,
+        dtype={_guard(name): str for name in text},
+        keep_default_na=False,
+        na_values=[""],
+        float_precision="round_trip",
+    ).rename(columns=_unguard)
+    for name in text:
+        cells = frame[name].fillna("")
+        frame[name] = cells.map({cell: _unguard(cell) for cell in cells.unique()})
+    return frame
+
+
+def _guard(text: object) -> object:
+    return f"'{text}" if isinstance(text, str) and _NEEDS_GUARD.match(text) else text
+
+
+def _unguard(text: str) -> str:
+    return text[1:] if _GUARDED.match(text) else text
