@@ -1,0 +1,73 @@
+"""The factors of Dičiūnas (2001), eq. 19, in logs.
+
+A hyperplane is the angle theta between its normal and the line of the means, with u = cos(theta),
+and its signed distance w from their midpoint. Given theta, the prior density of w depends only on
+c = w - m1 cos(theta) and r = m2 sin(theta).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import betaln, ndtr, xlogy
+
+from gaussrisk.rlzee.domain import Floats
+
+
+class Problem(NamedTuple):
+    """What all the points of one error surface have in common."""
+
+    p: int
+    n: int
+    delta: float
+
+
+def log_zee_and_error(problem: Problem, u: Floats, w: Floats) -> tuple[Floats, Floats]:
+    """Return log P(ZEE | u, w) and P(MC | u, w). The first rises with u and falls with |w|."""
+    margin = u * (problem.delta / 2)
+    first, second = ndtr(margin + w), ndtr(margin - w)
+    return problem.n * np.log(first * second), 1 - (first + second) / 2
+
+
+def log_angle_density(p: int, sine: Floats) -> Floats:
+    """Return the log prior density of theta; for p = 1, the log probability of 0 and of pi."""
+    if p == 1:
+        return np.full_like(sine, np.log(0.5))
+    return xlogy(p - 2, sine) - betaln(0.5, (p - 1) / 2)
+
+
+def log_distance_density(p: int, c: Floats, r: Floats) -> Floats:
+    """Return the log prior density of w given theta.
+
+    This is eq. 17 with its inner integral in closed form, derived in docs/rlzee-integral.md.
+    """
+    if p == 1:
+        return _log_centred_density(p, c + r)
+    below, above = 1 + (c - r) ** 2, 1 + (c + r) ** 2
+    if p == 2:  # Eq. 18, which the general form equals at twice the cost.
+        return np.log(0.25 / (below * np.sqrt(below)) + 0.25 / (above * np.sqrt(above)))
+    s = np.sqrt(below * above)
+    a = _depth(c, r, s)
+    b = (a + r**2) / s
+    factor = np.sqrt(b / s) * ((p - 2) * b + (4 * b - 3) * a / s)
+    return np.log(factor) - p / 2 * np.log(a) - (np.log(p - 1) + betaln(0.5, p / 2))
+
+
+def log_distance_ceiling(p: int, c: Floats, r: Floats) -> Floats:
+    """Bound `log_distance_density` from above, for all |c| at least `c` and r at most `r`."""
+    # The density is an average of centred ones, none of them shifted by more than r.
+    nearest = _log_centred_density(p, np.maximum(c - r, 0))
+    # That is loose for large p. In the closed form, b <= 1 + r and s >= a.
+    a = _depth(c, r, np.sqrt((1 + (c - r) ** 2) * (1 + (c + r) ** 2)))
+    dominant = np.log(4) + 1.5 * np.log1p(r) - (p + 1) / 2 * np.log(a) - betaln(0.5, p / 2)
+    return np.minimum(nearest, dominant)
+
+
+def _log_centred_density(p: int, c: Floats) -> Floats:
+    return -(p + 1) / 2 * np.log1p(c**2) - betaln(0.5, p / 2)
+
+
+def _depth(c: Floats, r: Floats, s: Floats) -> Floats:
+    """The positive root of a^2 - (1 + c^2 - r^2) a - r^2. It rises with |c| and falls with r."""
+    linear = 1 + (c - r) * (c + r)
+    larger = (s + np.abs(linear)) / 2  # The root of larger magnitude suffers no cancellation.
+    return np.where(linear >= 0, larger, r**2 / larger)

@@ -1,0 +1,128 @@
+"""Integrate eq. 19 for a whole tile of offsets at once.
+
+On a lattice in c = w - m1 cos(theta), P(ZEE | u, w) depends on m1 alone and the density of w on m2
+alone. A tile is therefore a matrix product, of positive terms that cannot cancel.
+"""
+
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+
+from gaussrisk.rlzee.domain import Floats
+from gaussrisk.rlzee.integrand import (
+    Problem,
+    log_angle_density,
+    log_distance_density,
+    log_zee_and_error,
+)
+from gaussrisk.rlzee.rules import TRAPEZOID_ERROR, gauss_kronrod, trapezoid_step
+from gaussrisk.rlzee.support import Support
+
+_ANGLE_ERROR = 5e-9  # Panels are halved until Gauss and Kronrod agree this well.
+_MAX_HALVINGS = 8
+_BLOCK = 2**15  # Elements in a working array, which then stays in the processor's cache.
+_ROUNDING = 32 * np.finfo(float).eps
+
+
+def integrate_tile(problem: Problem, m1: Floats, m2: Floats, support: Support) -> Floats:
+    """Return the error, its bound and log P(ZEE), stacked, on the product of two sorted axes."""
+    log_scale = support.log_peaks.max()
+    step = trapezoid_step(problem.p, problem.n)
+
+    def integrate(panels: Floats) -> Floats:
+        return np.array([_panel(problem, m1, m2, panel, step, log_scale) for panel in panels])
+
+    panels = support.panels
+    sums = integrate(panels)
+    for _ in range(_MAX_HALVINGS):
+        doubts = sums[:, 2] / sums[:, 0].sum(axis=0)
+        if doubts.sum(axis=0).max() <= _ANGLE_ERROR:
+            break
+        coarse = doubts.max(axis=(1, 2)) > _ANGLE_ERROR / len(panels)
+        halves = _halve(panels[coarse])
+        panels = np.concatenate([panels[~coarse], halves])
+        sums = np.concatenate([sums[~coarse], integrate(halves)])
+
+    p_zee, p_zee_and_error, doubt = sums.sum(axis=0)
+    log_p_zee = np.log(p_zee) + log_scale
+    bound = (
+        doubt / p_zee
+        + TRAPEZOID_ERROR
+        + np.exp(support.log_dropped - log_p_zee)
+        + _ROUNDING * (problem.p + problem.n + m1[-1] + m2[-1])
+    )
+    return np.array([p_zee_and_error / p_zee, bound, log_p_zee])
+
+
+def _halve(panels: Floats) -> Floats:
+    halves = np.repeat(panels, 2, axis=0)
+    halves[::2, 1] = halves[1::2, 0] = panels[:, :2].mean(axis=1)
+    return halves
+
+
+def _panel(
+    problem: Problem, m1: Floats, m2: Floats, panel: Floats, step: float, log_scale: float
+) -> Floats:
+    """One panel's part of the denominator, of the numerator, and of the doubt in their ratio."""
+    start, end, w_low, w_high = panel
+    if problem.p == 1:
+        theta, weights = panel[:1], np.ones((2, 1))
+    else:
+        nodes, weights = gauss_kronrod()
+        theta, weights = start + (end - start) * nodes, (end - start) * weights
+
+    band = int((w_high - w_low) / step) + 2
+    elements = max(m1.size, m2.size) * (band + (m1[-1] - m1[0]) / step)
+    count = max(1, int(_BLOCK / elements))
+    sums = np.zeros((2, 2 * m1.size * m2.size))
+    for first in range(0, theta.size, count):
+        block = slice(first, first + count)
+        lines = _lines(
+            problem, m1, m2, theta[block], w_low + step * np.arange(band), step, log_scale
+        )
+        sums += weights[:, block] @ lines.reshape(len(lines), -1)
+
+    kronrod, gauss = step * sums.reshape(2, 2, m1.size, m2.size)
+    difference = np.abs(kronrod - gauss)
+    # The ratio is at most 1/2, so the denominator's error counts half.
+    return np.array([*kronrod, difference[0] / 2 + difference[1]])
+
+
+def _lines(
+    problem: Problem,
+    m1: Floats,
+    m2: Floats,
+    theta: Floats,
+    w: Floats,
+    step: float,
+    log_scale: float,
+) -> Floats:
+    """Sum over w at each theta. The result's axes are theta, (denominator or numerator, m1), m2."""
+    u, sine = np.cos(theta)[:, None], np.sin(theta)[:, None]
+    # Each m1 meets a band of the shared lattice, at nodes less than a step below those of `w`.
+    shift = m1 * u
+    largest = shift.max(axis=1, keepdims=True)
+    first = ((largest - shift) / step).astype(int)
+    c = w[0] - largest + step * np.arange(first.max() + w.size)
+    lag = largest - shift - step * first
+
+    log_density = log_distance_density(problem.p, c[:, None], (m2 * sine)[..., None])
+    log_zee, error = log_zee_and_error(problem, u[..., None], w - lag[..., None])
+
+    # Either factor may underflow where their product matters, so the density's size moves across.
+    size = log_density.max(axis=1)
+    density = np.exp(log_density - size[:, None])
+    size += log_angle_density(problem.p, sine) - log_scale
+    line, row = np.arange(theta.size)[:, None], np.arange(m1.size)
+    zee = np.exp(log_zee + _bands(size, w.size)[line, first])
+
+    factors = np.zeros((theta.size, 2 * m1.size, c.shape[1]))
+    bands = _bands(factors, w.size)
+    bands[line, row, first] = zee
+    bands[line, row + m1.size, first] = zee * error
+    return factors @ density.transpose(0, 2, 1)
+
+
+def _bands(array: Floats, length: int) -> Floats:
+    """A writable view of every run of `length` elements along the last axis."""
+    shape = (*array.shape[:-1], array.shape[-1] - length + 1, length)
+    return as_strided(array, shape, (*array.strides, array.strides[-1]))
