@@ -1,0 +1,93 @@
+"""A billiard walk (Gryazina and Polyak, 2014) among the separating hyperplanes.
+
+Given walls @ w > 0, an N(0, I) vector has the same direction as a uniform point of the cone cut off
+by a ball. A particle that flies straight, and reflects off the walls and the ball, keeps that
+uniform law with no step size and no rejection. It flies in coordinates in which the cone is round,
+so a thin cone, as data far from the origin gives, takes no more bounces than a wide one.
+"""
+
+import numpy as np
+
+from gaussrisk.errors import UnreliableError
+from gaussrisk.rlzee.cone import inscribed_ellipsoid
+
+FLIGHTS = 12
+_FLIGHT_TIME = (1.0, 4.0)  # a coordinate moves by about one radius of the ellipsoid in unit time
+_MAX_BOUNCES = 1000  # a flight and a dimension; the usual number is 1 to 3
+
+
+def billiard_walk(
+    walls: np.ndarray, inside: np.ndarray, rng: np.random.Generator, flights: int = FLIGHTS
+) -> np.ndarray:
+    """Draw from N(0, I) given walls @ w > 0, once for each cone.
+
+    Parameters
+    ----------
+    walls
+        Shape (sets, points, size).
+    inside
+        A point strictly inside each cone, of shape (sets, size).
+    rng
+        The source of randomness.
+    flights
+        How many times the particle gets a new velocity.
+    """
+    sets, size = inside.shape
+    centre, axes = inscribed_ellipsoid(walls, inside)
+    # The ball of squared radius size + 2 has unit variance, like the law that the axes match.
+    curvature, rotation = np.linalg.eigh(axes.mT @ axes / (size + 2))
+    centre *= np.minimum(1, np.sqrt(size) / np.linalg.norm(centre, axis=1, keepdims=True))
+    start = rotation.mT @ np.linalg.solve(axes, centre[..., None])
+    normals = walls @ axes @ rotation
+    normals /= np.linalg.norm(normals, axis=2, keepdims=True)
+
+    end = _fly(normals, np.maximum(curvature, 1e-30), start[..., 0], flights, rng)
+
+    weights = (axes @ (rotation @ end[..., None]))[..., 0]
+    length = np.sqrt(rng.chisquare(size, (sets, 1)))
+    return weights * length / np.linalg.norm(weights, axis=1, keepdims=True)
+
+
+def _fly(
+    normals: np.ndarray,
+    curvature: np.ndarray,
+    position: np.ndarray,
+    flights: int,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """Move within normals @ z > 0 and curvature @ z^2 < 1. Each particle keeps its own clock."""
+    sets, size = position.shape
+    each = np.arange(sets)
+    slack = (normals @ position[..., None])[..., 0]
+    velocity = np.empty_like(position)
+    time_left, flights_left = np.zeros(sets), np.full(sets, flights)
+    for _ in range(_MAX_BOUNCES * flights * size):
+        if not time_left.all():
+            launch = np.flatnonzero((time_left == 0) & (flights_left > 0))
+            velocity[launch] = rng.standard_normal((len(launch), size))
+            time_left[launch] = rng.uniform(*_FLIGHT_TIME, len(launch))
+            flights_left[launch] -= 1
+            if not time_left.any():
+                return position
+
+        rate = (normals @ velocity[..., None])[..., 0]
+        closing = rate / np.maximum(slack, 1e-100)
+        wall = closing.argmin(axis=1)
+        to_wall = -1 / np.minimum(closing[each, wall], -1e-100)
+        to_ball = _time_to_ball(curvature, position, velocity)
+        time = np.minimum(np.minimum(to_wall, to_ball), time_left)
+        position += time[:, None] * velocity
+        slack += time[:, None] * rate
+        time_left -= time
+
+        # A particle whose flight has ended is reflected too, harmlessly: its velocity is spent.
+        normal = np.where((to_wall < to_ball)[:, None], normals[each, wall], curvature * position)
+        velocity -= (2 * np.vecdot(velocity, normal) / np.vecdot(normal, normal))[:, None] * normal
+    raise UnreliableError("The walk among the separating hyperplanes ran out of bounces.")
+
+
+def _time_to_ball(curvature: np.ndarray, position: np.ndarray, velocity: np.ndarray) -> np.ndarray:
+    scaled = curvature * velocity
+    speed, outward = np.vecdot(scaled, velocity), np.vecdot(scaled, position)
+    room = np.maximum(1 - np.vecdot(curvature * position, position), 0)
+    return (np.sqrt(outward**2 + speed * room) - outward) / speed

@@ -1,0 +1,116 @@
+"""The per-set average: draw training sets, and hyperplanes from those that separate each."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gaussrisk.errors import UnreliableError
+from gaussrisk.rlzee.hyperplanes import draw_hyperplanes
+from gaussrisk.rlzee.polygon import Polygons
+from gaussrisk.rlzee.training import hyperplane_error
+
+BUDGET = 3e10  # in the units of `_work`
+LEAST_SEPARABLE_SETS = 400
+LEAST_SEPARABLE_SHARE = 1e-3
+_SHARE_SLACK = 10  # the separable share's standard error may be this many times target_se
+_LINES_A_SET = 3
+_BATCH_WORK, _BATCH_SETS, _BATCH_NUMBERS = 1e8, 2048, 2**21
+
+
+class PerSetAverage(NamedTuple):
+    """The fields of `SimulatedError` that a per-set simulation fills."""
+
+    value: float
+    uncertainty: float
+    separable_share: float
+    separable_share_uncertainty: float
+    draws: float | None
+
+
+def per_set_average(
+    n: int, means: np.ndarray, target_se: float, rng: np.random.Generator
+) -> PerSetAverage:
+    """Average the error over separable sets of n points from each of N(means[k], I)."""
+    p = means.shape[1]
+    max_sets = int(BUDGET / _work(p, n))
+    if max_sets < LEAST_SEPARABLE_SETS:
+        raise UnreliableError(
+            f"At p = {p} and n = {n} the budget allows {max_sets} training sets, and an estimate "
+            f"needs {LEAST_SEPARABLE_SETS}. Use a smaller p or n, or the pooled average."
+        )
+    batch = max(1, int(min(_BATCH_SETS, _BATCH_WORK / _work(p, n), _BATCH_NUMBERS / (2 * n * p))))
+    errors, acceptances = [], []
+    sets, wanted = 0, 1.0
+    while sets < wanted:
+        # Look again after at most a doubling, so that a hopeless run ends early.
+        for _ in range(int(np.ceil(min(wanted - sets, max(sets, 1)) / batch))):
+            size = min(batch, max_sets - sets)
+            error, acceptance = _simulate_sets(size, n, means, rng)
+            errors.append(error)
+            acceptances.append(acceptance)
+            sets += size
+        found = np.concatenate(errors)
+        wanted = _sets_wanted(found, sets, max_sets, target_se)
+
+    share = len(found) / sets
+    return PerSetAverage(
+        value=float(found.mean()),
+        uncertainty=float(found.std(ddof=1) / np.sqrt(len(found))),
+        separable_share=share,
+        separable_share_uncertainty=float(np.sqrt(_share_variance(len(found), sets) / sets)),
+        draws=float(1 / np.median(np.concatenate(acceptances))) if p == 2 else None,
+    )
+
+
+def _work(p: int, n: int) -> int:
+    """Return the cost of one training set, roughly in multiplications."""
+    if p == 2:
+        return 1000 + 100 * n
+    size = min(p + 1, 2 * n)
+    return 10_000 + 2 * n * size * (100 + 5 * size) + 2 * n * p * (20 + size // 4)
+
+
+def _simulate_sets(
+    sets: int, n: int, means: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return an unbiased error for each separable set and, in the plane, its acceptance."""
+    y = np.repeat([0, 1], n)
+    X = means[y] + rng.standard_normal((sets, 2 * n, means.shape[1]))
+    if means.shape[1] == 2:
+        polygons = Polygons(X, y == 1)
+        errors = hyperplane_error(polygons.draw(_LINES_A_SET, rng), means)
+        return errors.mean(axis=0), polygons.acceptance
+    weights = draw_hyperplanes(X, y, rng)
+    return hyperplane_error(weights[~np.isnan(weights[:, 0])], means), np.empty(0)
+
+
+def _sets_wanted(errors: np.ndarray, sets: int, max_sets: int, target_se: float) -> float:
+    """Return how many sets to draw in all, judging by those so far; raise if that is hopeless."""
+    separable = len(errors)
+    if separable < LEAST_SEPARABLE_SETS:
+        highest_share = (separable + 3 * np.sqrt(separable) + 5) / sets
+        needed_share = max(LEAST_SEPARABLE_SHARE, LEAST_SEPARABLE_SETS / max_sets)
+        if highest_share < needed_share or sets == max_sets:
+            raise UnreliableError(
+                f"Too few training sets are separable: {separable} of {sets:,}, and an estimate "
+                f"needs a share of {needed_share:.2g}. Use a smaller n, a larger p or delta, or "
+                "the pooled average."
+            )
+        return min(max_sets, sets * LEAST_SEPARABLE_SETS / max(separable, 1))
+    spread = max(
+        errors.std(ddof=1) * np.sqrt(sets / separable),
+        np.sqrt(_share_variance(separable, sets)) / _SHARE_SLACK,
+    )
+    reachable = spread / np.sqrt(max_sets)
+    if reachable > target_se:
+        raise UnreliableError(
+            f"target_se = {target_se:g} is out of reach: the budget of {max_sets:,} training sets "
+            f"would give about {reachable:.1e}. Raise target_se."
+        )
+    return min(max_sets, (spread / target_se) ** 2)
+
+
+def _share_variance(separable: int, sets: int) -> float:
+    """Return the variance of one set's being separable; not 0 merely because all so far were."""
+    share = (separable + 1) / (sets + 2)
+    return share * (1 - share)

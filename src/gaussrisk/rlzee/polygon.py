@@ -1,0 +1,173 @@
+"""The separating lines of a training set in the plane, exactly.
+
+N(0, 1) weights point in a uniform direction, and each training point allows a hemisphere of
+directions. So the separating lines are uniform on a convex spherical polygon. Its corners are the
+lines that touch two training points.
+
+Points are complex numbers here, and class 0 is negated. A normal u then separates the classes when
+the lowest projections on u of the two classes have a positive sum.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gaussrisk.errors import InputError
+from gaussrisk.rlzee import triangles
+from gaussrisk.rlzee.training import hyperplane_error, training_sets
+
+_SPHERE = 4 * np.pi
+_TOLERANCE = 1e-6  # on a piece's share of the mean error
+_NO_TURN = 1e-12  # radians
+_BLOCK = 500  # sets integrated at once
+
+
+class SetStatistics(NamedTuple):
+    """What RLZEE does with each of some training sets.
+
+    Attributes
+    ----------
+    separable
+        Whether any line separates the set.
+    acceptance
+        The chance that a line with N(0, 1) weights does.
+    error
+        The mean true error of the lines that do; NaN if there are none.
+    """
+
+    separable: np.ndarray
+    acceptance: np.ndarray
+    error: np.ndarray
+
+
+class Polygons:
+    """The polygons of those sets in X, of shape (sets, points, 2), that are separable.
+
+    Each is held as a fan of triangles from `centre` to `corners` and `next_corners`. These have
+    shape (3, corner, polygon); a polygon with fewer corners than the others repeats some.
+    """
+
+    def __init__(self, X: np.ndarray, positive: np.ndarray) -> None:
+        points = X[..., 0] + 1j * X[..., 1]
+        ones, zeros = points[:, positive], -points[:, ~positive]
+        # A separating normal is within a quarter turn of the line from one mean to the other.
+        heading = np.angle(ones.mean(axis=1) + zeros.mean(axis=1))
+        first = _first_separating_angle(ones, zeros, heading)
+        last = -_first_separating_angle(ones.conj(), zeros.conj(), -heading)
+        self.separable = last - first > _NO_TURN
+
+        first, last = first[self.separable], last[self.separable]
+        touching_ones = _touching_lines(ones[self.separable], first, last, side=1)
+        touching_zeros = _touching_lines(zeros[self.separable], first, last, side=-1)
+        self.corners = triangles.unit(np.stack(touching_ones + touching_zeros[-2:0:-1], axis=1))
+        self.next_corners = np.roll(self.corners, -1, axis=1)
+        self.centre = triangles.unit(self.corners.sum(axis=1, keepdims=True))
+        self.areas = triangles.area(self.centre, self.corners, self.next_corners)
+        self.acceptance = self.areas.sum(axis=0) / _SPHERE
+
+    def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Return unit weights (count, polygon, 3): one from each of `count` equal slices."""
+        ends = self.areas.cumsum(axis=0)
+        polygon = np.arange(ends.shape[1])
+        within, depth = 1 - rng.random((2, count, len(polygon)))
+        swept = (np.arange(count)[:, None] + within) / count * ends[-1]
+        triangle = (ends[:, None] < swept).sum(axis=0)
+        points = triangles.uniform_point(
+            self.centre,
+            self.corners[:, triangle, polygon],
+            self.next_corners[:, triangle, polygon],
+            ends[triangle, polygon] - swept,
+            depth,
+        )
+        return np.moveaxis(points, 0, -1)
+
+    def mean_error(self, means: np.ndarray) -> np.ndarray:
+        """Return the mean true error over each polygon, by adaptive quadrature."""
+        triangle, polygon = np.nonzero(self.areas)
+        area = self.acceptance * _SPHERE
+        integrals = triangles.integrate(
+            lambda weights: hyperplane_error(np.moveaxis(weights, 0, -1), means),
+            self.centre[:, 0, polygon],
+            self.corners[:, triangle, polygon],
+            self.next_corners[:, triangle, polygon],
+            _TOLERANCE * area[polygon],
+        )
+        return np.bincount(polygon, integrals, len(area)) / area
+
+
+def set_statistics(X: ArrayLike, y: ArrayLike, means: ArrayLike) -> SetStatistics:
+    """Say, without drawing a line, what RLZEE does with each training set in the plane.
+
+    Parameters
+    ----------
+    X
+        The sets, of shape (sets, points, 2).
+    y
+        The labels that they share, 0 or 1, of shape (points,).
+    means
+        Shape (2, 2). Class k is N(means[k], I).
+
+    Returns
+    -------
+    SetStatistics
+        Arrays of shape (sets,). `acceptance` is exact, and `error` is good to about 1e-5.
+    """
+    X, positive = training_sets(X, y)
+    means = np.asarray(means, dtype=float)
+    if X.shape[2] != 2 or means.shape != (2, 2) or not np.isfinite(means).all():
+        raise InputError("set_statistics needs points in the plane, and two finite means there.")
+    sets = len(X)
+    result = SetStatistics(np.zeros(sets, bool), np.zeros(sets), np.full(sets, np.nan))
+    for start in range(0, sets, _BLOCK):
+        polygons = Polygons(X[start : start + _BLOCK], positive)
+        separable = start + np.flatnonzero(polygons.separable)
+        result.separable[separable] = True
+        result.acceptance[separable] = polygons.acceptance
+        result.error[separable] = polygons.mean_error(means)
+    return result
+
+
+def _lowest(points: np.ndarray, normal: np.ndarray) -> np.ndarray:
+    """Return each set's point with the lowest projection on its normal."""
+    heights = (points * normal.conj()[:, None]).real
+    return points[np.arange(len(points)), heights.argmin(axis=1)]
+
+
+def _first_separating_angle(ones: np.ndarray, zeros: np.ndarray, heading: np.ndarray) -> np.ndarray:
+    """Turn each normal anticlockwise until it separates, or has turned half a circle."""
+    angle = heading - np.pi / 2
+    turning = np.arange(len(angle))
+    while len(turning):
+        normal = np.exp(1j * angle[turning])
+        worst = (_lowest(ones[turning], normal) + _lowest(zeros[turning], normal)) * normal.conj()
+        # No smaller turn than this puts the worst pair of points in order.
+        turn = np.where(worst.real < 0, np.arctan2(-worst.real, worst.imag), 0)
+        turn[worst == 0] = np.pi  # a point that is in both classes
+        angle[turning] += turn
+        turning = turning[(turn > _NO_TURN) & (angle[turning] < heading[turning] + np.pi / 2)]
+    return angle
+
+
+def _touching_lines(
+    points: np.ndarray, first: np.ndarray, last: np.ndarray, side: int
+) -> list[np.ndarray]:
+    """Roll a line round each set's convex hull, and list its weights wherever the pivot changes."""
+    angle, normal = first.copy(), np.exp(1j * first)
+    pivot = _lowest(points, normal)
+    rolling = np.arange(len(angle))
+    lines = []
+    while True:
+        lines.append(np.stack([normal.real, normal.imag, -side * (pivot * normal.conj()).real]))
+        if not len(rolling) and len(lines) > 1:
+            return lines
+        offsets = (points[rolling] - pivot[rolling, None]) * normal[rolling, None].conj()
+        # The pivot's own slope is 0, which keeps every turn, and so every side, to a right angle.
+        slopes = offsets.imag / (abs(offsets.real) + 1e-100)
+        met = slopes.argmin(axis=1)
+        reached = angle[rolling] + np.pi / 2 + np.arctan(slopes[np.arange(len(met)), met])
+        going_on = reached < last[rolling]
+        angle[rolling] = np.minimum(reached, last[rolling])
+        normal[rolling] = np.exp(1j * angle[rolling])
+        rolling = rolling[going_on]
+        pivot[rolling] = points[rolling, met[going_on]]
