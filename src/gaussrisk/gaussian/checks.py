@@ -1,5 +1,9 @@
 """Checks on the parameters of Gaussian classes. Nothing is ever repaired quietly."""
 
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -22,6 +26,47 @@ def check_numbers(given: ArrayLike, what: str) -> np.ndarray:
     if not np.isfinite(array).all():
         raise InputError(f"{what} must be finite, without NaN or missing values.")
     return array
+
+
+def check_count(given: Any, what: str, *, minimum: int = 1, maximum: int = 10**9) -> int:
+    """Return a whole number in the given range, or raise `InputError` about `what`."""
+    is_number = isinstance(given, Real) and not isinstance(given, bool)
+    if not (is_number and minimum <= given <= maximum and given == int(given)):
+        raise InputError(
+            f"{what} must be a whole number from {minimum} to {maximum:,}, not {given!r}."
+        )
+    return int(given)
+
+
+def check_classes(means: Any, covariances: Any, names: Sequence[str]) -> tuple[np.ndarray, ...]:
+    """Return two classes' means and covariances, of shapes (2, p) and (2, p, p)."""
+    vectors = [
+        np.atleast_1d(check_numbers(mean, f"The mean of class {name!r}"))
+        for mean, name in zip(_pair(means, "means"), names, strict=True)
+    ]
+    if vectors[0].shape != vectors[1].shape or vectors[0].ndim != 1 or not vectors[0].size:
+        raise InputError(
+            f"The mean of class {names[0]!r} has shape {vectors[0].shape} and that of class "
+            f"{names[1]!r} has shape {vectors[1].shape}. Give each one number for each feature."
+        )
+    p, matrices = len(vectors[0]), []
+    for matrix, name in zip(_pair(covariances, "covariances"), names, strict=True):
+        matrices.append(check_covariance(matrix, name))
+        if (width := len(matrices[-1])) != p:
+            raise InputError(
+                f"The covariance of class {name!r} is {width} x {width}, but the means have {p} "
+                f"features. Give a {p} x {p} matrix for each class."
+            )
+    return np.array(vectors), np.array(matrices)
+
+
+def _pair(given: Any, what: str) -> list[Any]:
+    items = (
+        list(np.asarray(given) if hasattr(given, "shape") else given) if np.iterable(given) else []
+    )
+    if len(items) != 2:
+        raise InputError(f"Give {what} as a list of two, one for each class.")
+    return items
 
 
 def check_covariance(matrix: ArrayLike, name: str) -> np.ndarray:

@@ -1,0 +1,157 @@
+"""From a fitted model to the linear or quadratic rule that it predicts by.
+
+Models are recognised by their exact type. A subclass or a look-alike may have the same attributes
+and predict otherwise, so it has no rule here, and its error is simulated.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn import linear_model, preprocessing
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import NearestCentroid
+from sklearn.pipeline import Pipeline
+from sklearn.svm import SVC, LinearSVC, NuSVC
+
+from gaussrisk.compare.discriminant_analysis import LDA, QDA, NearestMean
+from gaussrisk.compare.perceptron import SingleLayerPerceptron
+from gaussrisk.gaussian.rules import LinearRule, QuadraticRule, Rule, bayes_rule, midpoint_rule
+from gaussrisk.rlzee.estimator import RLZEEClassifier
+
+
+def rule_of(model: Any) -> Rule | None:
+    """The rule that a fitted model predicts by, or None if it is not known to have one.
+
+    The rule's score is positive for ``model.classes_[1]``. A rule is its own rule.
+    """
+    if type(model) in (LinearRule, QuadraticRule):
+        return model
+    reader = _READERS.get(type(model))
+    if reader is None or _is_patched(model) or len(getattr(model, "classes_", ())) != 2:
+        return None
+    return reader(model)
+
+
+def _is_patched(model: Any) -> bool:
+    return bool(vars(model).keys() & {"predict", "decision_function", "transform"})
+
+
+def _dense(array: Any) -> np.ndarray:
+    return np.asarray(array.toarray() if issparse(array) else array, dtype=float)
+
+
+def _from_coefficients(model: Any) -> Rule:
+    return LinearRule(_dense(model.coef_).ravel(), float(np.ravel(model.intercept_)[0]))
+
+
+def _from_centroids(model: NearestCentroid) -> Rule | None:
+    if model.metric != "euclidean":
+        return None
+    means, priors = _dense(model.centroids_), model.class_prior_
+    if np.isclose(priors, 0.5).all():
+        return midpoint_rule(means, means[1] - means[0])
+    # With other priors scikit-learn standardises, and adds twice their log to a squared distance.
+    variances = np.where(model.within_class_std_dev_ != 0, model.within_class_std_dev_, 1) ** 2
+    return midpoint_rule(means, (means[1] - means[0]) / variances, np.log(priors[1] / priors[0]))
+
+
+def _from_qda(model: QuadraticDiscriminantAnalysis) -> Rule | None:
+    """Built from the model's own whitening matrices, which may have fewer columns than rows."""
+    if not all((variances > 0).all() for variances in model.scalings_):
+        return None
+    means = _dense(model.means_)
+    first, second = (
+        _dense(axes) / np.sqrt(_dense(variances))
+        for axes, variances in zip(model.rotations_, model.scalings_, strict=True)
+    )
+    log_volumes = [np.log(_dense(variances)).sum() / 2 for variances in model.scalings_]
+    level = np.log(model.priors_[1] / model.priors_[0]) + log_volumes[0] - log_volumes[1]
+    matrix = (first @ first.T - second @ second.T) / 2
+    from_first, from_second = (means[1] - means[0]) @ first, (means[1] - means[0]) @ second
+    if from_second @ from_second <= from_first @ from_first:
+        level -= from_second @ from_second / 2
+        return QuadraticRule(matrix, second @ from_second, level, means[0])
+    return QuadraticRule(matrix, first @ from_first, level + from_first @ from_first / 2, means[1])
+
+
+def _from_naive_bayes(model: GaussianNB) -> Rule | None:
+    if not (model.var_ > 0).all():
+        return None
+    return bayes_rule(model.theta_, [np.diag(row) for row in model.var_], model.class_prior_)
+
+
+def _from_svm(model: SVC) -> Rule | None:
+    if model.kernel == "linear":
+        return _from_coefficients(model)
+    if model.kernel != "poly" or model.degree not in (1, 2):
+        return None
+    # The sums over support vectors cancel heavily, so they are taken in extended precision.
+    vectors = _dense(model.support_vectors_).astype(np.longdouble)
+    multipliers, intercept = _dense(model.dual_coef_)[0], model.intercept_[0]
+    scaled = model._gamma * vectors  # the only record of what gamma="scale" came to
+    if model.degree == 1:
+        intercept += model.coef0 * multipliers.sum()
+        return LinearRule(_dense(multipliers @ scaled), float(intercept))
+    centre = _dense(vectors.mean(axis=0))
+    kernels = scaled @ centre + model.coef0
+    return QuadraticRule(
+        _dense((scaled.T * multipliers) @ scaled),
+        _dense(2 * (multipliers * kernels) @ scaled),
+        float(multipliers @ kernels**2 + intercept),
+        centre,
+    )
+
+
+def _from_pipeline(model: Pipeline) -> Rule | None:
+    rule = rule_of(model.steps[-1][1])
+    for _, step in reversed(model.steps[:-1]):
+        if step is None or step == "passthrough":
+            continue
+        scaling = _scaling_of(step)
+        if rule is None or scaling is None:
+            return None
+        rule = rule.after_scaling(
+            *(np.broadcast_to(_dense(a), rule.weights.shape) for a in scaling)
+        )
+    return rule
+
+
+def _scaling_of(step: Any) -> tuple[Any, Any] | None:
+    """The offset and scale of a step that maps x to (x - offset) / scale."""
+    if _is_patched(step) or getattr(step, "clip", False):
+        return None
+    if type(step) is preprocessing.StandardScaler:
+        return step.mean_ if step.with_mean else 0, step.scale_ if step.with_std else 1
+    if type(step) is preprocessing.RobustScaler:
+        return step.center_ if step.with_centering else 0, step.scale_ if step.with_scaling else 1
+    if type(step) is preprocessing.MinMaxScaler:
+        return -step.min_ / step.scale_, 1 / step.scale_
+    return None
+
+
+_READERS: dict[type, Callable[[Any], Rule | None]] = {
+    **dict.fromkeys((LDA, QDA, NearestMean, SingleLayerPerceptron), lambda model: model.rule_),
+    **dict.fromkeys(
+        (
+            RLZEEClassifier,
+            LinearDiscriminantAnalysis,
+            LinearSVC,
+            linear_model.LogisticRegression,
+            linear_model.LogisticRegressionCV,
+            linear_model.Perceptron,
+            linear_model.RidgeClassifier,
+            linear_model.RidgeClassifierCV,
+            linear_model.SGDClassifier,
+        ),
+        _from_coefficients,
+    ),
+    NearestCentroid: _from_centroids,
+    QuadraticDiscriminantAnalysis: _from_qda,
+    GaussianNB: _from_naive_bayes,
+    SVC: _from_svm,
+    NuSVC: _from_svm,
+    Pipeline: _from_pipeline,
+}

@@ -1,0 +1,59 @@
+"""What our scikit-learn classifiers share: fitting finds a rule, and the rule predicts."""
+
+from abc import ABC, abstractmethod
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from gaussrisk.errors import InputError
+from gaussrisk.gaussian.rules import LinearRule, Rule
+
+
+class RuleClassifier(ClassifierMixin, BaseEstimator, ABC):
+    """A binary classifier whose fit is a linear or quadratic rule.
+
+    Attributes
+    ----------
+    rule_
+        The fitted rule, positive for ``classes_[1]``.
+    coef_, intercept_
+        Its coefficients in scikit-learn's shapes, if it is linear.
+    """
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Fit to the rows of `X`, whose classes are `y`."""
+        points, labels = validate_data(self, X, y, dtype=float)
+        check_classification_targets(labels)
+        self.classes_ = np.unique(labels)
+        if (count := len(self.classes_)) != 2:
+            raise InputError(
+                f"Only binary classification is supported, but y has {count} class(es)."
+            )
+        self.rule_ = self._find_rule(points, labels == self.classes_[1])
+        if isinstance(self.rule_, LinearRule):
+            self.coef_ = self.rule_.weights[None, :]
+            self.intercept_ = np.array([self.rule_.intercept])
+        return self
+
+    def decision_function(self, X: ArrayLike) -> np.ndarray:
+        """Signed scores, positive for ``classes_[1]``."""
+        check_is_fitted(self)
+        return self.rule_(validate_data(self, X, reset=False))
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """The class of each row of `X`."""
+        is_second = self.decision_function(X) > 0
+        return self.classes_[is_second.astype(int)]
+
+    @abstractmethod
+    def _find_rule(self, X: np.ndarray, is_second: np.ndarray) -> Rule: ...
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags

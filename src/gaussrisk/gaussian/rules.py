@@ -1,0 +1,147 @@
+"""Decision rules given by their coefficients. A positive score means class 1, and a tie class 0.
+
+Coefficients may have leading axes, which hold a stack of rules. Only a single rule is callable.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+@dataclass(frozen=True, eq=False)
+class LinearRule:
+    """The score ``weights . x + intercept``."""
+
+    weights: np.ndarray
+    intercept: np.ndarray | float
+
+    def __call__(self, X: ArrayLike) -> np.ndarray:
+        """Signed scores of the rows of `X`."""
+        return np.asarray(X, dtype=float) @ self.weights + self.intercept
+
+    def after_scaling(self, offset: np.ndarray, scale: np.ndarray) -> "LinearRule":
+        """The rule on x that applies this one to ``(x - offset) / scale``."""
+        weights = self.weights / scale
+        return LinearRule(weights, self.intercept - np.vecdot(weights, offset))
+
+
+@dataclass(frozen=True, eq=False)
+class QuadraticRule:
+    """The score ``u . matrix u + weights . u + intercept``, where ``u = x - centre``.
+
+    `matrix` is symmetric. A centre near the data keeps the digits that an expansion about a
+    distant origin would cancel.
+    """
+
+    matrix: np.ndarray
+    weights: np.ndarray
+    intercept: np.ndarray | float
+    centre: np.ndarray
+
+    def __call__(self, X: ArrayLike) -> np.ndarray:
+        """Signed scores of the rows of `X`."""
+        u = np.asarray(X, dtype=float) - self.centre
+        return np.vecdot(u @ self.matrix + self.weights, u) + self.intercept
+
+    def after_scaling(self, offset: np.ndarray, scale: np.ndarray) -> "QuadraticRule":
+        """The rule on x that applies this one to ``(x - offset) / scale``."""
+        return QuadraticRule(
+            self.matrix / scale[..., :, None] / scale[..., None, :],
+            self.weights / scale,
+            self.intercept,
+            offset + scale * self.centre,
+        )
+
+
+Rule = LinearRule | QuadraticRule
+
+
+def is_finite(rule: Rule) -> bool:
+    """Whether no coefficient is infinite or NaN."""
+    return all(np.isfinite(part).all() for part in vars(rule).values())
+
+
+def stack(rules: Sequence[Rule]) -> list[Rule]:
+    """Gather single rules into one stack for each type that occurs."""
+    stacks = []
+    for kind in (LinearRule, QuadraticRule):
+        if parts := [vars(rule).values() for rule in rules if isinstance(rule, kind)]:
+            stacks.append(kind(*map(np.array, zip(*parts, strict=True))))
+    return stacks
+
+
+def midpoint_rule(means: np.ndarray, weights: np.ndarray, log_odds: float = 0.0) -> LinearRule:
+    """The linear rule that scores `log_odds` halfway between ``means[..., 2, p]``."""
+    midpoint = (means[..., 0, :] + means[..., 1, :]) / 2
+    return LinearRule(weights, log_odds - np.vecdot(weights, midpoint))
+
+
+def posterior_rule(means: np.ndarray, covariances: np.ndarray, log_odds: float) -> QuadraticRule:
+    """The log posterior odds of two Gaussians, ``means[..., 2, p]`` and their covariances."""
+    factors = np.linalg.cholesky(covariances)
+    diagonals = np.diagonal(factors, axis1=-2, axis2=-1)
+    log_volume_ratio = np.log(diagonals[..., 0, :] / diagonals[..., 1, :]).sum(axis=-1)
+    precisions = _invert(covariances)
+
+    # The score is expanded about the mean at which the other class's distance is the smaller.
+    gap = means[..., 1, :] - means[..., 0, :]
+    slopes = np.vecdot(precisions, gap[..., None, None, :])
+    distances = np.vecdot(slopes, gap[..., None, :])
+    at_first = distances[..., 1] <= distances[..., 0]
+    return QuadraticRule(
+        (precisions[..., 0, :, :] - precisions[..., 1, :, :]) / 2,
+        np.where(at_first[..., None], slopes[..., 1, :], slopes[..., 0, :]),
+        np.where(at_first, -distances[..., 1], distances[..., 0]) / 2 + log_volume_ratio + log_odds,
+        np.where(at_first[..., None], means[..., 0, :], means[..., 1, :]),
+    )
+
+
+def bayes_rule(means: ArrayLike, covariances: ArrayLike, priors: ArrayLike) -> Rule:
+    """The rule of least error between two Gaussian classes. Its score is the log posterior odds.
+
+    Parameters
+    ----------
+    means, covariances, priors
+        Of shapes (2, p), (2, p, p) and (2,).
+
+    Returns
+    -------
+    A `LinearRule` if the covariances are equal, otherwise a `QuadraticRule`.
+    """
+    means, covariances, priors = (np.asarray(a, dtype=float) for a in (means, covariances, priors))
+    log_odds = float(np.log(priors[1] / priors[0]))
+    change = covariances[1] - covariances[0]
+    if not change.any():
+        return midpoint_rule(means, _invert(covariances[0]) @ (means[1] - means[0]), log_odds)
+
+    whitener = np.linalg.inv(np.linalg.cholesky(covariances[0]))
+    growth, axes = np.linalg.eigh(whitener @ change @ whitener.T)
+    if np.abs(growth).max() > 0.5:
+        return posterior_rule(means, covariances, log_odds)
+
+    # Nearly equal covariances: their difference is exact, but that of their inverses is noise.
+    axes = whitener.T @ axes
+    gap = (means[1] - means[0]) @ axes
+    weights = gap / (1 + growth)
+    return QuadraticRule(
+        matrix=(axes * growth / (1 + growth)) @ axes.T / 2,
+        weights=axes @ weights,
+        intercept=log_odds - (weights @ gap + np.log1p(growth).sum()) / 2,
+        centre=means[0],
+    )
+
+
+def split_scale(covariances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Standard deviations and correlations. A feature of zero variance gets a deviation of 1."""
+    sd = np.sqrt(np.diagonal(covariances, axis1=-2, axis2=-1))
+    sd = np.where(sd > 0, sd, 1.0)
+    return sd, covariances / sd[..., :, None] / sd[..., None, :]
+
+
+def _invert(covariances: np.ndarray) -> np.ndarray:
+    """Invert through the correlations, so that the features' units cost no accuracy."""
+    sd, correlations = split_scale(covariances)
+    inverse = np.linalg.inv(correlations) / sd[..., :, None] / sd[..., None, :]
+    return (inverse + inverse.mT) / 2
