@@ -1,0 +1,1 @@
+"""Classifiers compared on two Gaussian classes, or on a table of data."""

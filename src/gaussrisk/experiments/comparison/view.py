@@ -1,0 +1,112 @@
+"""The line or plane in which classes and boundaries are shown, whatever their dimension."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from gaussrisk.gaussian.rules import split_scale
+
+_REACH = 3.0  # standard deviations that the frame shows around each mean
+_MARGIN = 0.05
+_RIDGE = 1e-9  # on the correlations, which a table's collinear columns make singular
+_PLANE_LABELS = ("discriminant axis (pooled sd)", "second axis (pooled sd)")
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """A framed part of feature space, with one or two coordinates.
+
+    One or two features are their own coordinates. Of more, the view is a plane through both means:
+    points and Gaussians are projected on it, and a boundary is sliced by it.
+
+    Attributes
+    ----------
+    origin, axes
+        The point with coordinates u is ``origin + u @ axes``.
+    projector
+        The coordinates of x are ``(x - origin) @ projector``.
+    limits
+        The frame: the least and greatest value of each coordinate, a row each.
+    """
+
+    origin: np.ndarray
+    axes: np.ndarray
+    projector: np.ndarray
+    limits: np.ndarray
+
+    @classmethod
+    def of(cls, means: np.ndarray, covariances: np.ndarray, points: np.ndarray) -> Self:
+        """Frame two Gaussians, of shapes (2, p) and (2, p, p), and the rows of `points`."""
+        p = means.shape[1]
+        if p <= 2:
+            origin, axes, projector = np.zeros(p), np.eye(p), np.eye(p)
+        else:
+            origin, (axes, projector) = means.mean(axis=0), _plane(means, covariances)
+        centres = (means - origin) @ projector
+        variances = np.diagonal(projector.T @ covariances @ projector, axis1=1, axis2=2)
+        reach = _REACH * np.sqrt(variances.clip(0))
+        shown = np.vstack([centres - reach, centres + reach, (points - origin) @ projector])
+        low, high = shown.min(axis=0), shown.max(axis=0)
+        margin = np.where(high > low, _MARGIN * (high - low), 1.0)
+        return cls(origin, axes, projector, np.column_stack([low - margin, high + margin]))
+
+    def project(self, X: np.ndarray) -> np.ndarray:
+        """The coordinates of the rows of `X`."""
+        return (X - self.origin) @ self.projector
+
+    def embed(self, coordinates: np.ndarray) -> np.ndarray:
+        """The points of feature space that have these coordinates and lie in the view."""
+        return self.origin + coordinates @ self.axes
+
+    def frame_table(self, features: Sequence[str] | None = None) -> pd.DataFrame:
+        """A row for each coordinate: ``label, low, high, p``."""
+        p = len(self.origin)
+        labels = _PLANE_LABELS if p > 2 else features or [f"feature {j + 1}" for j in range(p)]
+        low, high = self.limits.T
+        return pd.DataFrame({"label": list(labels), "low": low, "high": high, "p": p})
+
+    def points_table(self, X: np.ndarray, y: np.ndarray, names: Sequence[str]) -> pd.DataFrame:
+        """A row for each point: ``class, x, y``. One dimension has no ``y``."""
+        coordinates = dict(zip("xy", self.project(X).T, strict=False))
+        return pd.DataFrame({"class": [names[k] for k in y], **coordinates})
+
+    def gaussians_table(
+        self,
+        means: np.ndarray,
+        covariances: np.ndarray,
+        priors: Sequence[float] | np.ndarray,
+        names: Sequence[str],
+    ) -> pd.DataFrame:
+        """A row for each class: ``class, prior``, its mean ``x, y`` and covariance ``xx, xy, yy``."""
+        centres = dict(zip("xy", self.project(means).T, strict=False))
+        spread = self.projector.T @ covariances @ self.projector
+        entries = {"xx": spread[:, 0, 0]}
+        if len(self.axes) == 2:
+            entries |= {"xy": spread[:, 0, 1], "yy": spread[:, 1, 1]}
+        return pd.DataFrame({"class": list(names), "prior": priors, **centres, **entries})
+
+
+def _plane(means: np.ndarray, covariances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Fisher's discriminant, and the uncorrelated direction in which the spreads differ most.
+
+    Both have unit variance under the mean of the two covariances.
+    """
+    sd, correlations = split_scale(covariances.mean(axis=0))
+    factor = np.linalg.cholesky(correlations + _RIDGE * np.eye(len(sd)))
+    whitener = np.linalg.inv(factor) / sd
+    gap = whitener @ (means[1] - means[0])
+    contrast = whitener @ (covariances[1] - covariances[0]) @ whitener.T
+
+    first = gap / np.linalg.norm(gap) if gap.any() else _strongest(contrast)
+    others = np.linalg.svd(first[None])[2][1:]
+    directions = np.array([first, _strongest(others @ contrast @ others.T) @ others])
+    return directions @ factor.T * sd, whitener.T @ directions.T
+
+
+def _strongest(symmetric: np.ndarray) -> np.ndarray:
+    """The eigenvector whose eigenvalue is furthest from zero."""
+    values, vectors = np.linalg.eigh(symmetric)
+    return vectors[:, np.abs(values).argmax()]
