@@ -35,35 +35,34 @@ def log_angle_density(p: int, sine: Floats) -> Floats:
     return xlogy(p - 2, sine) - betaln(0.5, (p - 1) / 2)
 
 
-def log_distance_density(p: int, c: Floats, r: Floats) -> Floats:
-    """Return the log prior density of w given theta.
+def distance_density(p: int, c: Floats, r: Floats) -> tuple[Floats, Floats]:
+    """Return the prior density of w given theta, as a factor and the log of another.
 
-    This is eq. 17 with its inner integral in closed form, derived in docs/rlzee-integral.md.
+    This is eq. 17 with its inner integral in closed form, derived in docs/rlzee-integral.md. The
+    first factor never underflows. The second rises with r, and has the shape of `c` for p <= 2.
     """
     if p == 1:
-        return _log_centred_density(p, c + r)
+        return 1 / (1 + (c + r) ** 2), np.full_like(c, -np.log(np.pi))
     below, above = 1 + (c - r) ** 2, 1 + (c + r) ** 2
     if p == 2:  # Eq. 18, which the general form equals at twice the cost.
-        return np.log(0.25 / (below * np.sqrt(below)) + 0.25 / (above * np.sqrt(above)))
+        below *= np.sqrt(below)
+        above *= np.sqrt(above)
+        return (below + above) / (below * above), np.full_like(c, -np.log(4))
     s = np.sqrt(below * above)
     a = _depth(c, r, s)
     b = (a + r**2) / s
     factor = np.sqrt(b / s) * ((p - 2) * b + (4 * b - 3) * a / s)
-    return np.log(factor) - p / 2 * np.log(a) - (np.log(p - 1) + betaln(0.5, p / 2))
+    return factor, -p / 2 * np.log(a) - (np.log(p - 1) + betaln(0.5, p / 2))
 
 
 def log_distance_ceiling(p: int, c: Floats, r: Floats) -> Floats:
-    """Bound `log_distance_density` from above, for all |c| at least `c` and r at most `r`."""
+    """Bound the log of `distance_density` from above, for all |c| at least `c` and r at most `r`."""
     # The density is an average of centred ones, none of them shifted by more than r.
-    nearest = _log_centred_density(p, np.maximum(c - r, 0))
+    nearest = -(p + 1) / 2 * np.log1p(np.maximum(c - r, 0) ** 2)
     # That is loose for large p. In the closed form, b <= 1 + r and s >= a.
     a = _depth(c, r, np.sqrt((1 + (c - r) ** 2) * (1 + (c + r) ** 2)))
-    dominant = np.log(4) + 1.5 * np.log1p(r) - (p + 1) / 2 * np.log(a) - betaln(0.5, p / 2)
-    return np.minimum(nearest, dominant)
-
-
-def _log_centred_density(p: int, c: Floats) -> Floats:
-    return -(p + 1) / 2 * np.log1p(c**2) - betaln(0.5, p / 2)
+    dominant = np.log(4) + 1.5 * np.log1p(r) - (p + 1) / 2 * np.log(a)
+    return np.minimum(nearest, dominant) - betaln(0.5, p / 2)
 
 
 def _depth(c: Floats, r: Floats, s: Floats) -> Floats:

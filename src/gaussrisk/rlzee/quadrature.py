@@ -10,8 +10,8 @@ from numpy.lib.stride_tricks import as_strided
 from gaussrisk.rlzee.domain import Floats
 from gaussrisk.rlzee.integrand import (
     Problem,
+    distance_density,
     log_angle_density,
-    log_distance_density,
     log_zee_and_error,
 )
 from gaussrisk.rlzee.rules import TRAPEZOID_ERROR, gauss_kronrod, trapezoid_step
@@ -19,7 +19,7 @@ from gaussrisk.rlzee.support import Support
 
 _ANGLE_ERROR = 5e-9  # Panels are halved until Gauss and Kronrod agree this well.
 _MAX_HALVINGS = 8
-_BLOCK = 2**15  # Elements in a working array, which then stays in the processor's cache.
+_BLOCK = 2**14  # Elements in a working array, which then stays in the processor's cache.
 _ROUNDING = 32 * np.finfo(float).eps
 
 
@@ -35,9 +35,9 @@ def integrate_tile(problem: Problem, m1: Floats, m2: Floats, support: Support) -
     sums = integrate(panels)
     for _ in range(_MAX_HALVINGS):
         doubts = sums[:, 2] / sums[:, 0].sum(axis=0)
-        if doubts.sum(axis=0).max() <= _ANGLE_ERROR:
-            break
         coarse = doubts.max(axis=(1, 2)) > _ANGLE_ERROR / len(panels)
+        if doubts.sum(axis=0).max() <= _ANGLE_ERROR or not coarse.any():
+            break
         halves = _halve(panels[coarse])
         panels = np.concatenate([panels[~coarse], halves])
         sums = np.concatenate([sums[~coarse], integrate(halves)])
@@ -105,15 +105,14 @@ def _lines(
     c = w[0] - largest + step * np.arange(first.max() + w.size)
     lag = largest - shift - step * first
 
-    log_density = log_distance_density(problem.p, c[:, None], (m2 * sine)[..., None])
+    density, log_size = distance_density(problem.p, c[:, None], (m2 * sine)[..., None])
     log_zee, error = log_zee_and_error(problem, u[..., None], w - lag[..., None])
 
     # Either factor may underflow where their product matters, so the density's size moves across.
-    size = log_density.max(axis=1)
-    density = np.exp(log_density - size[:, None])
-    size += log_angle_density(problem.p, sine) - log_scale
+    density *= np.exp(log_size - log_size[:, -1:])
+    log_weight = log_size[:, -1] + (log_angle_density(problem.p, sine) - log_scale)
     line, row = np.arange(theta.size)[:, None], np.arange(m1.size)
-    zee = np.exp(log_zee + _bands(size, w.size)[line, first])
+    zee = np.exp(log_zee + _bands(log_weight, w.size)[line, first])
 
     factors = np.zeros((theta.size, 2 * m1.size, c.shape[1]))
     bands = _bands(factors, w.size)

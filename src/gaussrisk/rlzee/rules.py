@@ -7,7 +7,7 @@ from numpy.polynomial import legendre
 
 from gaussrisk.rlzee.domain import Floats
 
-TRAPEZOID_ERROR = 1e-10  # Relative, on the numerator and the denominator alike.
+TRAPEZOID_ERROR = 1e-9  # Relative, on the numerator and the denominator alike.
 _GAUSS_NODES = 20
 _STRIPS = np.geomspace(0.01, 0.99, 200)
 

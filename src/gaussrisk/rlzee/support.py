@@ -12,17 +12,17 @@ from scipy.special import log_ndtr
 from gaussrisk.rlzee.domain import Floats
 from gaussrisk.rlzee.integrand import (
     Problem,
+    distance_density,
     log_angle_density,
     log_distance_ceiling,
-    log_distance_density,
     log_zee_and_error,
 )
 
-NEGLIGIBLE = 1e-10  # The share of P(ZEE) that may be dropped.
+_NEGLIGIBLE = 2e-9  # The share of P(ZEE) that may be dropped.
 _TAIL = 10  # Beyond |w| = delta/2 + _TAIL, P(ZEE | u, w) is below Phi(-_TAIL)^n.
 _CELLS = np.linspace(0, 1, 33)  # Where a panel's range of w is cut in each round.
-_WIDTHS_A_PANEL = 12  # A panel spans at most this many widths of the narrowest possible peak.
-_MAX_PARTS = 4
+_WIDTHS_A_PANEL = 18  # A panel spans at most this many widths of the narrowest possible peak.
+_MAX_PARTS = 8
 
 
 class Support(NamedTuple):
@@ -58,7 +58,7 @@ def find_support(problem: Problem, m1: Floats, m2: Floats) -> Support:
     if problem.p == 1:
         panels = np.array([[0, 0, -reach, reach], [np.pi, np.pi, -reach, reach]])
     else:
-        panels = _divide(np.array([[0, np.pi, -reach, reach]]), np.array([_MAX_PARTS]))
+        panels = _divide(np.array([[0, np.pi, -reach, reach]]), np.array([4]))
     log_area = np.log(2 * reach * np.pi)
     # A peak is at least this broad, which turns its height into a floor for its mass.
     log_breadth = -0.5 * np.log(2 * problem.n + problem.p)
@@ -70,7 +70,7 @@ def find_support(problem: Problem, m1: Floats, m2: Floats) -> Support:
         widths = panels[:, 3] - panels[:, 2]
         edges = panels[:, 2:3] + widths[:, None] * _CELLS
         log_peaks = np.maximum(log_peaks, _log_peaks(problem, panels, edges, m1, m2))
-        log_dropped = log_peaks.min() + log_breadth + np.log(NEGLIGIBLE)
+        log_dropped = log_peaks.min() + log_breadth + np.log(_NEGLIGIBLE)
         matters = _log_ceiling(problem, panels, edges, m1, m2) > log_dropped - log_area
 
         kept = np.flatnonzero(matters.any(axis=1))
@@ -78,7 +78,8 @@ def find_support(problem: Problem, m1: Floats, m2: Floats) -> Support:
         panels[:, 2] = edges[kept, matters.argmax(axis=1)]
         panels[:, 3] = edges[kept, -1 - matters[:, ::-1].argmax(axis=1)]
         peak_widths = (panels[:, 1] - panels[:, 0]) * np.sqrt(_curvature(problem, panels, m1, m2))
-        parts = np.clip(np.ceil(peak_widths / _WIDTHS_A_PANEL), 1, _MAX_PARTS).astype(int)
+        parts = np.ceil(peak_widths / _WIDTHS_A_PANEL).clip(min=1).astype(int)
+        parts[parts > _MAX_PARTS] = 4  # Most of a long panel will be dropped before it is fine.
         still_shrinking = (panels[:, 3] - panels[:, 2]).sum() < widths[kept].sum() / 2
         if parts.max() == 1 and not still_shrinking:
             log_tail = problem.n * log_ndtr(-_TAIL)
@@ -125,7 +126,8 @@ def _log_peaks(problem: Problem, panels: Floats, edges: Floats, m1: Floats, m2: 
     shared = log_angle_density(problem.p, sine) + log_zee_and_error(problem, u, edges)[0]
     c = edges - m1[[0, 0, -1, -1], None, None] * u
     r = m2[[0, -1, 0, -1], None, None] * sine
-    return (shared + log_distance_density(problem.p, c, r)).max(axis=(1, 2))
+    factor, log_size = distance_density(problem.p, c, r)
+    return (shared + np.log(factor) + log_size).max(axis=(1, 2))
 
 
 def _curvature(problem: Problem, panels: Floats, m1: Floats, m2: Floats) -> Floats:
