@@ -1,0 +1,74 @@
+"""The claims ledger: each checkable statement of a paper, judged against this run."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass, fields
+from pathlib import Path
+
+import pandas as pd
+
+from gaussrisk.papers.claim import Claim, Finding, Verdict
+from gaussrisk.report.paper import Paper, find_paper
+from gaussrisk.report.study import StudyResults
+from gaussrisk.tables.result_csv import read_result, write_result
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A row of ``claims.csv``. The numbers are NaN where the claim was not judged."""
+
+    study: str
+    id: str
+    where: str
+    claim: str
+    printed: str
+    measured: str
+    value: float
+    uncertainty: float
+    criterion: str
+    verdict: str
+
+
+def write_ledger(path: Path, studies: Sequence[StudyResults]) -> None:
+    """Judge the claims of every study that reproduces a paper, and write them as CSV.
+
+    Parameters
+    ----------
+    path
+        The file to replace. It gets a header alone if no study has claims.
+    studies
+        The finished studies of this run.
+    """
+    rows = [
+        astuple(_judge(claim, paper, study))
+        for study in studies
+        if (paper := find_paper(study.name))
+        for claim in paper.claims
+    ]
+    write_result(path, pd.DataFrame(rows, columns=[field.name for field in fields(Entry)]))
+
+
+def read_ledger(path: Path) -> list[Entry]:
+    """Read what `write_ledger` wrote."""
+    frame = read_result(path, text=[field.name for field in fields(Entry) if field.type is str])
+    return [Entry(**row) for row in frame.to_dict("records")]
+
+
+def _judge(claim: Claim, paper: Paper, study: StudyResults) -> Entry:
+    if departures := paper.departures(study, claim.uses):
+        reason = f"Not judged: {'; '.join(departures)}."
+        finding = Finding(reason, Verdict.NOT_COMPARABLE, math.nan, math.nan)
+    else:
+        finding = claim.judge({name: study.experiments[name] for name in claim.uses}, paper.printed)
+    return Entry(
+        study=study.name,
+        id=claim.id,
+        where=claim.where,
+        claim=claim.claim,
+        printed=claim.printed,
+        measured=finding.measured,
+        value=float(finding.value),
+        uncertainty=float(finding.uncertainty),
+        criterion=claim.criterion,
+        verdict=finding.verdict.value,
+    )

@@ -1,0 +1,75 @@
+"""The paper that a study reproduces, and whether a run kept to that paper's settings."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from gaussrisk import papers
+from gaussrisk.experiments.kind import Experiment, parse_experiment
+from gaussrisk.papers.claim import Claim
+from gaussrisk.report.study import StudyResults
+from gaussrisk.resources import resource
+
+
+@dataclass(frozen=True)
+class Paper:
+    """A paper's printed values, text and claims."""
+
+    folder: Path
+    """Its folder in ``report/``, which holds the text."""
+    printed: Mapping[str, Any]
+    """Its ``printed.yaml``."""
+
+    @property
+    def claims(self) -> Sequence[Claim]:
+        module = self.module("claims")
+        return module.CLAIMS if module else ()
+
+    def module(self, name: str) -> ModuleType | None:
+        """Import a module of the paper's package, if it has one of that name."""
+        package = f"{papers.__name__}.{self.folder.name}"
+        if find_spec(package) and find_spec(f"{package}.{name}"):
+            return import_module(f"{package}.{name}")
+        return None
+
+    def departures(self, study: StudyResults, names: Iterable[str]) -> list[str]:
+        """Say, a phrase for each, which of these experiments are absent or have other settings."""
+        phrases = []
+        for name in names:
+            if name not in study.experiments:
+                phrases.append(f"experiment {name} is absent")
+                continue
+            settings = self.printed.get("settings", {}).get(name) or {}
+            if keys := _differing_keys(study.experiments[name].parameters, settings):
+                phrases.append(f"experiment {name} differs from the paper in {', '.join(keys)}")
+        return phrases
+
+
+def find_paper(study: str) -> Paper | None:
+    """Return the paper that the study of this name reproduces, if there is one."""
+    for file in resource("report").glob("*/printed.yaml"):
+        if file.parent.name == study:  # not by opening it: a file system may ignore letter case
+            return Paper(file.parent, yaml.safe_load(file.read_text(encoding="utf-8")))
+    return None
+
+
+def _differing_keys(parameters: Experiment, settings: Mapping[str, Any]) -> list[str]:
+    """Compare through the schema, so that ``4`` equals ``[4.0]`` and a range equals its values."""
+    actual = parameters.model_dump(mode="json", by_alias=True)
+    try:
+        expected = parse_experiment({**actual, **settings}).model_dump(mode="json", by_alias=True)
+    except ValidationError:  # the paper's settings do not even fit the rest of this experiment
+        if len(settings) == 1:
+            return list(settings)
+        alone = [key for key in settings if _differing_keys(parameters, {key: settings[key]})]
+        return alone or list(settings)
+    # As JSON, because the order of a mapping of classes matters.
+    return [key for key in settings if json.dumps(actual[key]) != json.dumps(expected[key])]
