@@ -12,9 +12,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.colors import to_rgb
 
-from gaussrisk.plotting.styles import Style
+from gaussrisk.plotting.styles import Style, darker
 from gaussrisk.plotting.theme import CLASS_COLORS, CLASS_MARKERS, literal
 
 ELLIPSE_RADII = (1, 2)
@@ -48,7 +47,7 @@ def draw_points(ax: Axes, points: pd.DataFrame, classes: Sequence[str]) -> None:
             alpha=np.interp(crowding, [1, 2, 3, 4], [1, 0.75, 0.45, 0.25]),
             color=color,
             marker=marker,
-            edgecolors=_darker(color),
+            edgecolors=darker(color),
             linewidths=0.5 if crowding < 1.5 else 0,
             zorder=1 + 1 / (2 + len(own)),
             rasterized=len(own) > _DENSE,
@@ -67,7 +66,7 @@ def draw_ellipses(
         shear = row.xy / sd if sd else 0
         x, y = np.array([[sd, 0], [shear, np.sqrt(max(row.yy - shear**2, 0))]]) @ circle
         for radius in radii:
-            ax.plot(row.x + radius * x, row.y + radius * y, color=_darker(color), linewidth=0.7)
+            ax.plot(row.x + radius * x, row.y + radius * y, color=darker(color), linewidth=0.7)
 
 
 def draw_densities(ax: Axes, gaussians: pd.DataFrame) -> None:
@@ -115,8 +114,3 @@ def draw_boundaries(
             lines = [np.array([[x, 0], [x, 1]]) for x in own["x"]]
             options["transform"] = ax.get_xaxis_transform()
         ax.add_collection(LineCollection(lines, **options), autolim=False)
-
-
-def _darker(color: str) -> tuple[float, float, float]:
-    red, green, blue = to_rgb(color)
-    return 0.65 * red, 0.65 * green, 0.65 * blue

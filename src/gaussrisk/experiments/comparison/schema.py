@@ -1,7 +1,6 @@
 """The parameters of a comparison."""
 
 from collections import Counter
-from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -102,11 +101,13 @@ class Parameters(Experiment):
 
     @property
     def _plan(self) -> Any:
-        # Imported here, since both import this module.
+        # Imported late, since both plans import this module.
+        if self.table:
+            from gaussrisk.experiments.comparison import table_plan
+
+            return table_plan
         from gaussrisk.experiments.comparison import classes_plan
 
-        if self.table:
-            return import_module("gaussrisk.experiments.comparison.table_plan")
         return classes_plan
 
     @field_validator("classes")

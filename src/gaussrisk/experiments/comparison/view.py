@@ -80,7 +80,7 @@ class View:
         priors: Sequence[float] | np.ndarray,
         names: Sequence[str],
     ) -> pd.DataFrame:
-        """A row for each class: ``class, prior``, its mean ``x, y`` and covariance ``xx, xy, yy``."""
+        """A row for each class: ``class, prior``, mean ``x, y`` and covariance ``xx, xy, yy``."""
         centres = dict(zip("xy", self.project(means).T, strict=False))
         spread = self.projector.T @ covariances @ self.projector
         entries = {"xx": spread[:, 0, 0]}

@@ -1,0 +1,93 @@
+"""From the blocks of a comparison on Gaussian classes to its tables and notes."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gaussrisk.compare.classes import GaussianClasses
+from gaussrisk.errors import GaussriskWarning
+from gaussrisk.experiments.comparison.classes_compute import gaussian_classes
+from gaussrisk.experiments.comparison.learning import averages, curves_table
+from gaussrisk.experiments.comparison.moments import pool_moments
+from gaussrisk.experiments.comparison.schema import BAYES, Parameters
+from gaussrisk.experiments.kind import MAIN
+from gaussrisk.experiments.running import Tables
+
+_PARTS = ("class_0_", "class_1_", "balanced_")
+_FOR_FIGURES = ("frame", "points", "gaussians", "boundaries", "samples")
+_MAX_REMARKS = 3  # for each classifier, since messages that quote a sample's numbers all differ
+
+
+def merge(parameters: Parameters, tables: Tables) -> Tables:
+    """Make the main table, a row for each classifier and one for the Bayes rule, and the curves."""
+    moments = pool_moments(tables["moments"])
+    counts = tables["counts"].groupby("classifier").sum()
+    remarks = tables.get("remarks", pd.DataFrame(columns=["classifier", "failed", "text", "count"]))
+
+    rows = []
+    for title, average in averages(parameters.classifiers).items():
+        failed, unconverged = counts.loc[title, ["failed", "unconverged"]]
+        own = remarks[remarks["classifier"] == title]
+        reasons, cautions = (_commonest(own[own["failed"] == flag]) for flag in (True, False))
+        row = {
+            "classifier": title,
+            **_errors(moments.loc[title]),
+            "replications": parameters.replications,
+            "failed_fits": failed,
+            "unconverged_fits": unconverged,
+            "failure": next(iter(reasons), ""),
+            "average": average,
+        }
+        _warn(row, cautions)
+        rows.append(row)
+    rows.append(_bayes_row(gaussian_classes(parameters)))
+
+    first, second = parameters.class_names
+    merged = {MAIN: pd.DataFrame(rows).assign(class_0=first, class_1=second)}
+    if parameters.n:
+        blocks = tables["curve_blocks"]
+        merged["curves"] = curves_table(blocks, parameters.classifiers, parameters.p)
+    return merged | {key: tables[key] for key in _FOR_FIGURES}
+
+
+def _errors(moments: pd.DataFrame) -> dict[str, Any]:
+    mean, uncertainty = moments["mean"], moments["uncertainty"]
+    columns = {
+        "error": mean["error"],
+        "uncertainty": uncertainty["error"],
+        "exact": False,
+        "sd": np.sqrt(np.maximum(moments.loc["error", "variance"] - mean["noise"], 0)),
+    }
+    for part in _PARTS:
+        columns[f"{part}error"] = mean[f"{part}error"]
+        columns[f"{part}uncertainty"] = uncertainty[f"{part}error"]
+    return columns | {"training_error": mean["training_error"]}
+
+
+def _bayes_row(classes: GaussianClasses) -> dict[str, Any]:
+    best = classes.bayes_error()
+    row = {"classifier": BAYES, "exact": True, "failure": "", "average": ""}
+    for part, estimate in zip(("", *_PARTS), (best, *best.per_class, best.balanced), strict=True):
+        row |= {f"{part}error": estimate.value, f"{part}uncertainty": estimate.uncertainty}
+    return row | dict.fromkeys(("replications", "failed_fits", "unconverged_fits"), 0)
+
+
+def _commonest(remarks: pd.DataFrame) -> dict[str, int]:
+    counts = remarks.groupby("text")["count"].sum().sort_values(ascending=False, kind="stable")
+    return counts.head(_MAX_REMARKS).to_dict()
+
+
+def _warn(row: dict[str, Any], cautions: dict[str, int]) -> None:
+    total, failed, unconverged = row["replications"], row["failed_fits"], row["unconverged_fits"]
+    messages = [f"on {count:,} of {total:,} samples: {text}" for text, count in cautions.items()]
+    if unconverged:
+        messages.append(
+            f"{unconverged:,} of {total:,} fits did not converge, and are scored as they stopped."
+        )
+    if failed:
+        rest = ", so its errors are those of the rest" if failed < total else ""
+        messages.append(f"{failed:,} of {total:,} fits failed{rest}. {row['failure']}")
+    for message in messages:
+        warnings.warn(f"{row['classifier']}: {message}", GaussriskWarning, stacklevel=3)

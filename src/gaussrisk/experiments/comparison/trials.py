@@ -1,0 +1,53 @@
+"""One classifier on one training sample of known Gaussian classes."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from gaussrisk.compare.classes import GaussianClasses
+from gaussrisk.compare.classifiers import build, fit
+from gaussrisk.compare.spec import ClassifierSpec
+from gaussrisk.errors import InputError
+
+MEASURES = ["error", "class_0_error", "class_1_error", "balanced_error", "training_error", "noise"]
+"""``noise`` estimates the variance that simulating ``error`` adds to it, and is 0 if it is exact."""
+
+_POINTS_A_RUN = 2**12  # few will do, since the noise averages out over the replications
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A fitted model and its `MEASURES`. If the fit failed: None, NaNs, and the reason as a note."""
+
+    model: Any = None
+    measures: dict[str, float] = field(default_factory=lambda: dict.fromkeys(MEASURES, np.nan))
+    unconverged: bool = False
+    notes: tuple[str, ...] = ()
+
+
+def run_trial(
+    classes: GaussianClasses,
+    spec: ClassifierSpec,
+    X: np.ndarray,
+    y: np.ndarray,
+    seed: int,
+    features: tuple[str, ...] | None = None,
+) -> Trial:
+    """Fit a classifier to the points `X` of classes `y`, and find its true and training errors."""
+    estimator = build(
+        spec, priors=classes.priors, class_names=classes.names, feature_names=features, seed=seed
+    )
+    try:
+        model, notes, converged = fit(estimator, X, y)
+        runs = [classes.true_error(model, seed=[seed, 0], points=_POINTS_A_RUN)]
+    except InputError as error:
+        return Trial(notes=(str(error),))
+    if not runs[0].exact:  # the difference of two runs gives their noise without bias
+        runs.append(classes.true_error(model, seed=[seed, 1], points=_POINTS_A_RUN))
+
+    errors = np.mean([[float(e) for e in (run, *run.per_class, run.balanced)] for run in runs], 0)
+    training_error = np.mean(model.predict(X) != y)
+    noise = (runs[0].value - runs[-1].value) ** 2 / 4
+    measures = dict(zip(MEASURES, [*errors, training_error, noise], strict=True))
+    return Trial(model, measures, not converged, notes)
