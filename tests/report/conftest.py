@@ -1,0 +1,130 @@
+"""A made-up paper in ``toy/``, and small runs of it and of a user's study."""
+
+import io
+import sys
+from contextlib import chdir
+from functools import cache
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+
+from gaussrisk import papers
+from gaussrisk.experiments.kind import MAIN, NOTES, parse_experiment
+from gaussrisk.experiments.layout import Layout
+from gaussrisk.experiments.results import load_results, save_results
+from gaussrisk.report import paper
+from gaussrisk.report.build import write_report
+from gaussrisk.report.ledger import write_ledger
+from gaussrisk.report.provenance import collect
+from gaussrisk.report.study import StudyResults
+from gaussrisk.tables.atomic import write_bytes, write_json
+
+TOY = Path(__file__).parent / "toy"
+AWKWARD = [
+    "<b>bold</b><script>alert(1)</script>",
+    "$x$ and $$y$$",
+    "#let x = 1",
+    "*a* _b_ `c` ~d~",
+    "{{ x }} {% if %}",
+    "\"double\" 'single'",
+    "back\\slash \\n \\",
+    "https://example.org/a_b [a](b) <label> @ref",
+    "&amp; a|b -- ... (c) // /* =SUM(A1)",
+    "Ελληνικά Кириллица",
+    "one\n\n# two",
+]
+
+
+@pytest.fixture(scope="module", autouse=True)
+def toy_paper():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(papers, "__path__", [*papers.__path__, str(TOY / "papers")])
+        patch.setattr(paper, "resource", TOY.joinpath)
+        yield
+    for name in [name for name in sys.modules if name.startswith("gaussrisk.papers.toy")]:
+        del sys.modules[name]
+
+
+@cache
+def drawing(suffix):
+    figure = Figure(figsize=(7, 2))
+    figure.subplots().plot([0, 1])
+    figure.savefig(stream := io.BytesIO(), format=suffix, dpi=120)
+    return stream.getvalue()
+
+
+class Run:
+    """A folder that holds results as the pipeline leaves them."""
+
+    def __init__(self, folder):
+        self.folder, self.studies = folder, []
+        self.html, self.pdf = folder / "results/report.html", folder / "results/report.pdf"
+        self.provenance = None
+
+    def add(self, name, title, experiments, notes=()):
+        with chdir(self.folder):
+            results = {
+                key: self._store(Layout(name, key), settings, notes)
+                for key, settings in experiments.items()
+            }
+        self.studies.append(StudyResults(name, title, results))
+        return self
+
+    def _store(self, layout, settings, notes):
+        parameters = parse_experiment({"kind": "toy.line", **settings})
+        x = pd.Series(parameters.x)
+        table = pd.DataFrame({"x": x, "error": parameters.slope * x, "uncertainty": 0.00123})
+        table["class"] = [parameters.name, *["other"] * (len(x) - 1)]
+        save_results(layout, parameters, {MAIN: table, NOTES: pd.DataFrame({"note": list(notes)})})
+        for figure in parameters.figures(layout.experiment):
+            for suffix in ("png", "pdf"):
+                write_bytes(layout.figure(figure.name, suffix), drawing(suffix))
+        return load_results(layout)
+
+    def judge(self):
+        write_ledger(self.folder / "results/claims.csv", self.studies)
+        return self
+
+    def build(self):
+        described = {
+            study.name: {
+                "title": study.title,
+                "experiments": {
+                    name: results.parameters.model_dump(mode="json")
+                    for name, results in study.experiments.items()
+                },
+            }
+            for study in self.studies
+        }
+        timing = {"stage": "exact", "job": "a", "seconds": 2, "cpu_seconds": 1, "peak_mb": 90}
+        self.provenance = self.provenance or collect({"seed": 3, "studies": described}, 3, [timing])
+        with chdir(self.folder):
+            results = Path("results")
+            write_json(results / "provenance.json", self.provenance)
+            html, pdf = results / "report.html", results / "report.pdf"
+            write_report(self.studies, results / "claims.csv", self.provenance, html, pdf)
+        return self
+
+
+@pytest.fixture
+def run(tmp_path):
+    return Run(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def awkward():
+    return AWKWARD
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory, toy_paper):
+    """The report of the made-up paper, and of a user's study that is full of awkward text."""
+    run = Run(tmp_path_factory.mktemp("run"))
+    run.add("toy", "On lines", {"line": {}, "other": {"slope": 0.3}}, notes=["Mind the gap."])
+    own = {
+        "long #1": {"x": {"from": 0, "to": 1, "points": 101}, "name": " ".join(AWKWARD)},
+        "wide": {"name": "日本語 " + "W" * 150},
+    }
+    return run.add("own study", AWKWARD[0], own, notes=AWKWARD).judge().build()
