@@ -35,6 +35,18 @@ class Layout:
         return self.internal / f"{key}.csv"
 
     @property
+    def logs(self) -> Path:
+        return self.internal / "logs"
+
+    @property
+    def grid(self) -> Path:
+        """The parameters, the seed, and the blocks of each shard."""
+        return self.internal / "grid.json"
+
+    def shard(self, stage: str, index: int | str) -> Path:
+        return self.internal / f"{stage}-{index}.npz"
+
+    @property
     def manifest(self) -> Path:
         """The parameters that made the tables, and each table's path and text columns."""
         return self.internal / "manifest.json"

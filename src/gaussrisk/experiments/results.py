@@ -31,9 +31,15 @@ class Results:
 
 
 def save_results(
-    layout: Layout, parameters: Experiment, tables: Mapping[str, pd.DataFrame]
+    layout: Layout,
+    parameters: Experiment,
+    tables: Mapping[str, pd.DataFrame],
+    made_with: Mapping[str, Any] | None = None,
 ) -> None:
-    """Write the tables, then the manifest that vouches for them."""
+    """Write the tables, then the manifest that vouches for them.
+
+    The manifest records `made_with`, the seed and code, so that it changes whenever a table might.
+    """
     public = parameters.tables()
     entries = {}
     for key, frame in tables.items():
@@ -41,7 +47,7 @@ def save_results(
         write_result(path, frame)
         entries[key] = {"path": path.as_posix(), "text": text_columns(frame)}
     settings = parameters.model_dump(mode="json", by_alias=True)
-    write_json(layout.manifest, {"parameters": settings, "tables": entries})
+    write_json(layout.manifest, {**(made_with or {}), "parameters": settings, "tables": entries})
 
 
 def load_results(layout: Layout, folder: Path = Path()) -> Results:

@@ -1,0 +1,23 @@
+"""What the commands share: results go to standard output, and all else to standard error."""
+
+import json
+from typing import Any
+
+import click
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of text.")
+
+
+def print_json(content: dict[str, Any]) -> None:
+    click.echo(json.dumps(content, indent=2, allow_nan=False))
+
+
+def note(message: str) -> None:
+    click.echo(f"Note: {message}", err=True)
+
+
+def progress_bar(**options: Any) -> Any:
+    """Make a tqdm bar that shows only on a terminal, and only once the work proves long."""
+    from tqdm import tqdm
+
+    return tqdm(disable=None, delay=1, leave=False, **options)

@@ -1,0 +1,1 @@
+"""The exact pooled RLZEE error on a grid."""

@@ -1,0 +1,1 @@
+"""The RLZEE error simulated on a grid, beside its exact value."""

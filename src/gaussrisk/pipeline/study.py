@@ -1,0 +1,99 @@
+"""A study file: a title and named experiments, validated before any job starts."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, ValidationError, field_validator
+
+from gaussrisk.errors import InputError
+from gaussrisk.experiments.kind import Experiment, Model, kind_module, known_kinds, parse_experiment
+from gaussrisk.pipeline.mistakes import mistakes, nearest, suggest
+from gaussrisk.pipeline.yaml_file import read_yaml
+
+FORMAT = 1
+MAX_EXPERIMENTS = 1000
+MAX_NAME_BYTES = 100
+
+# Names become file names. Braces would be read as Snakemake's wildcards.
+_UNFIT_NAME = re.compile(r"^$|^[.\s]|\s$|[/\\{}\x00-\x1f]")
+_TAKEN_NAMES = ("report.html", "report.pdf", "claims.csv", "provenance.json", "README.md")
+
+
+class StudyFile(Model):
+    """A gaussrisk study."""
+
+    format: int = FORMAT
+    """The version of the study format."""
+    title: str | None = None
+    """The heading of the study's chapter in the report. By default, the file's stem."""
+    experiments: dict[str, dict[str, Any]] = Field(min_length=1, max_length=MAX_EXPERIMENTS)
+    """The experiments, by name. Tables and figures are named after them."""
+
+    @field_validator("format")
+    @classmethod
+    def _known_format(cls, version: int) -> int:
+        if version != FORMAT:
+            raise ValueError(f"this release reads format {FORMAT}. Set that, or upgrade gaussrisk")
+        return version
+
+
+@dataclass(frozen=True)
+class Study:
+    name: str
+    title: str
+    file: Path
+    experiments: dict[str, Experiment]
+
+
+def load_study(file: Path) -> Study:
+    """Read and validate a study, raising `InputError` for its mistakes."""
+    content = read_yaml(file)
+    if not isinstance(content, dict):
+        raise InputError(f"{file} is not a study: it needs the keys format, title and experiments.")
+    _check_name(file.stem, f"{file}: the file's name")
+    if file.stem in _TAKEN_NAMES:
+        raise InputError(f"{file}: results/{file.stem} is taken. Rename the file.")
+    try:
+        outline = StudyFile.model_validate(content)
+    except ValidationError as error:
+        raise mistakes(error, StudyFile, file) from None
+    experiments = {
+        name: _load_experiment(file, name, settings)
+        for name, settings in outline.experiments.items()
+    }
+    return Study(file.stem, outline.title or file.stem, file, experiments)
+
+
+def _load_experiment(file: Path, name: str, settings: dict[str, Any]) -> Experiment:
+    _check_name(name, f"{file}: the experiment's name {name!r}")
+    kind, kinds = settings.get("kind"), known_kinds()
+    public = [known for known in kinds if "." not in known]
+    if kind is None:
+        misspelt = nearest("kind", settings)
+        remedy = f"Is {misspelt!r} meant to be 'kind'?" if misspelt else suggest("", public)
+        raise InputError(f"{file}: experiments.{name}.kind is missing. {remedy}")
+    if kind not in kinds:
+        remedy = suggest(kind, kinds if "." in str(kind) else public)
+        raise InputError(f"{file}: experiments.{name}.kind is {kind!r}: no such kind. {remedy}")
+    try:
+        return parse_experiment(_sorted_keys(settings), file.absolute().parent)
+    except ValidationError as error:
+        schema = kind_module(kind, "schema").Parameters
+        raise mistakes(error, schema, file, ("experiments", name)) from None
+
+
+def _check_name(name: str, subject: str) -> None:
+    if _UNFIT_NAME.search(name) or len(name.encode(errors="replace")) > MAX_NAME_BYTES:
+        raise InputError(
+            f"{subject} cannot name a result file. Use up to {MAX_NAME_BYTES} bytes, without "
+            "slashes, braces, or a leading dot."
+        )
+
+
+def _sorted_keys(value: Any) -> Any:
+    """Put mappings in one order, so that the order in the file changes no number."""
+    if isinstance(value, dict):
+        return {key: _sorted_keys(value[key]) for key in sorted(value)}
+    return [_sorted_keys(item) for item in value] if isinstance(value, list) else value
