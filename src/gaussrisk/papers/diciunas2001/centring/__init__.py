@@ -1,0 +1,1 @@
+"""The dimensions and sample sizes at which centred data has the least error."""

@@ -1,0 +1,1 @@
+"""The gradient steps that a perceptron needs on centred and on shifted data."""

@@ -1,0 +1,113 @@
+"""Figs. 4-6, and the reported numbers in their sampling distributions."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import ListedColormap, Normalize
+from matplotlib.figure import Figure
+from seaborn import color_palette
+
+from gaussrisk.experiments.results import Results
+from gaussrisk.papers.diciunas2001.drawing import frame_plane, line_collection
+from gaussrisk.papers.diciunas2001.example1.schema import Case
+from gaussrisk.plotting.theme import (
+    CLASS_COLORS,
+    CLASS_MARKERS,
+    ERROR_COLORMAP,
+    INK,
+    PALETTE,
+    literal,
+    subplots,
+)
+
+_MARGIN = 1.2
+_BINS = 40
+_PALEST = 0.15  # of the colour map: anything paler is lost as a thin line
+
+
+def draw(results: Results) -> Iterator[tuple[str, Figure]]:
+    points, lines = results.table("points"), results.table("lines")
+    # All cases share one scale of length and of colour, so that they can be compared by eye.
+    bounds = {name: _bounds(rows) for name, rows in points.groupby("case")}
+    half_side = max(np.ptp(box, axis=0).max() for box in bounds.values()) / 2 + _MARGIN
+    colors = color_palette(ERROR_COLORMAP, as_cmap=True)(np.linspace(_PALEST, 1, 256))
+    highest = np.max(lines["error"].to_numpy(), initial=results.parameters.large_error)
+    scale = ScalarMappable(Normalize(0, highest), ListedColormap(colors))
+
+    for name, case in results.parameters.cases.items():
+        figure, ax = subplots(height=4.0)
+        own = lines[lines["case"] == name].sort_values("error", ascending=False)
+        reach = 2 * (abs(bounds[name]).max() + 2 * half_side)
+        ax.add_collection(
+            line_collection(own, reach, colors=scale.to_rgba(own["error"]), linewidth=0.45)
+        )
+        _classes(ax, points[points["case"] == name], case)
+        x, y = ((centre - half_side, centre + half_side) for centre in bounds[name].mean(axis=0))
+        frame_plane(ax, x, y)
+        mean = f", mean error {own['error'].mean():.4f}" if len(own) else ""
+        ax.set_title(f"{literal(name)}: {len(own):,} lines{mean}")
+        figure.colorbar(scale, ax=ax, label="true error of the line", shrink=0.85)
+        figure.legend(loc="outside lower center", ncols=2)
+        yield case.figure, figure
+    yield f"{results.name}-spread", _spread(results)
+
+
+def _bounds(points: pd.DataFrame) -> np.ndarray:
+    """Return the lowest and the highest coordinates of the points and the origin."""
+    shown = np.vstack([points[["x1", "x2"]].to_numpy(), [0, 0]])
+    return np.array([shown.min(axis=0), shown.max(axis=0)])
+
+
+def _classes(ax: Axes, points: pd.DataFrame, case: Case) -> None:
+    for k, mean in enumerate((case.c1, case.c2)):
+        own = points[points["class"] == k + 1]
+        style = {"color": CLASS_COLORS[k], "marker": CLASS_MARKERS[k], "edgecolors": INK}
+        label = rf"class $\pi_{k + 1}$"
+        ax.scatter(own["x1"], own["x2"], 22, linewidths=0.4, zorder=3, label=label, **style)  # type: ignore[arg-type]
+        ax.plot(*mean, "+", color=INK, markersize=8, markeredgewidth=1.2, zorder=4)
+
+
+def _spread(results: Results) -> Figure:
+    cases = results.parameters.cases
+    sets = results.table("sets").query("acceptance > 0")
+    experiments = results.table("experiment").set_index("case")
+    errors = results.table().set_index(["case", "average"])["error"]
+    figure, axes = subplots(2, len(cases), height=4.4, squeeze=False)
+    for (top, bottom), (name, case) in zip(axes.T, cases.items(), strict=True):
+        own, experiment = sets[sets["case"] == name], experiments.loc[name]
+        _placed(
+            top, own["kept_error"].dropna(), case.reported_error, experiment["error_percentile"]
+        )
+        _placed(bottom, own["kept"], case.reported_kept, experiment["kept_percentile"], whole=True)
+        top.axvline(
+            errors[name, "pooled"], color=INK, linestyle="--", lw=1, label="pooled (eq. 19)"
+        )
+        top.axvline(errors[name, "per-set"], color=INK, linestyle=":", lw=1.2, label="per-set")
+        top.set(title=literal(name), xlabel="mean error of the lines kept")
+        bottom.set_xlabel(f"lines kept of {case.draws:,}")
+    for ax in axes[:, 0]:
+        ax.set_ylabel("training sets")
+    figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
+    return figure
+
+
+def _placed(
+    ax: Axes, sample: pd.Series, reported: float, percentile: float, *, whole: bool = False
+) -> None:
+    end = max(sample.quantile(0.99), 1.6 * reported)
+    width = np.ceil(end / _BINS) if whole else end / _BINS
+    counts, edges = np.histogram(sample, width * np.arange(_BINS + 1))
+    ax.stairs(counts, edges, fill=True, color=PALETTE[0], alpha=0.4)
+    ax.axvline(reported, color=PALETTE[3], label="reported")
+    ax.annotate(
+        f"{percentile:.0f}%",
+        (reported, 0.9),
+        (4, 0),
+        xycoords=("data", "axes fraction"),
+        textcoords="offset points",
+        color=PALETTE[3],
+    )
+    ax.set_xlim(0, edges[-1])

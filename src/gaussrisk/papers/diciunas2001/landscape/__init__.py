@@ -1,0 +1,1 @@
+"""The shape of the error surface: its ridge, its local extrema and its distant parts."""
