@@ -4,7 +4,7 @@ import base64
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import jinja2
 import typst
@@ -61,7 +61,8 @@ def as_html(document: Node) -> str:
 def as_pdf(document: Node) -> bytes:
     """Typeset a document. Typst reads it as data, so no text of a user's is ever Typst source."""
     source = resource("report", "templates", "report.typ").read_bytes()
-    return typst.compile(source, root=Path.cwd(), sys_inputs={"document": json.dumps(document)})
+    inputs = {"document": json.dumps(document)}
+    return cast(bytes, typst.Compiler(source, root=Path.cwd(), sys_inputs=inputs).compile())
 
 
 def _picture(file: str) -> dict[str, Any]:

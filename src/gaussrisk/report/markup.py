@@ -83,7 +83,8 @@ class _TagLines(Extension):
         return _LINE_OF_TAGS.sub("\\1\n%}", source)  # the newline stays, for errors' line numbers
 
 
-def _seal(value: object) -> Markup:
+@jinja2.pass_context  # or Jinja would mark a constant as Markup before we see it
+def _seal(_: object, value: object) -> Markup:
     if isinstance(value, Markup):
         return value
     return inline(text(value)) if str(value) else Markup()
@@ -155,5 +156,5 @@ def table(head: list[Node], rows: list[list[Node]], **fields: Any) -> Node:
 
 def plain_text(content: Node) -> str:
     """Return the words of a node without their styling."""
-    own = content.get("text", content.get("source", ""))
+    own = content.get("text") or content.get("source") or ""
     return own + "".join(plain_text(child) for child in content["children"])

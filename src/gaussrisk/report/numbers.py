@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 MISSING = "–"
 MAX_DIGITS = 6
@@ -50,6 +50,17 @@ def short(value: float) -> str:
         if float(f"{value:.{digits}g}") == value:
             return sig(value, digits)
     return thousands(value) if 1e4 <= abs(value) < 1e7 else sig(value, 4)
+
+
+def column(values: Sequence[float]) -> list[str]:
+    """Write numbers of unknown precision with their decimal points in line, where that is brief."""
+    sizes = [abs(value) for value in values if value != 0 and math.isfinite(value)]
+    if not sizes or not 1e-3 <= min(sizes) <= max(sizes) < 1e5:
+        return [short(value) for value in values]
+    whole = (places for places in range(5) if all(round(size, places) == size for size in sizes))
+    rounded = max(0, 3 - _power(max(sizes), 4), 1 - _power(min(sizes), 2))
+    decimals = next(whole, rounded)
+    return [fixed(value, decimals) for value in values]
 
 
 def to_uncertainty(value: float, uncertainty: float) -> str:

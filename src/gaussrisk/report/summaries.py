@@ -105,4 +105,4 @@ def _write_column(table: pd.DataFrame, name: str) -> list[str]:
         return list(map(numbers.to_uncertainty, column, table[uncertainty]))
     if _is_uncertainty(name):
         return [numbers.sig(value, 2) for value in column]
-    return [numbers.short(value) for value in column]
+    return numbers.column(list(column))
