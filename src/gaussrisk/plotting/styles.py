@@ -65,12 +65,13 @@ def add_legend(
     entry = _INCHES_A_HANDLE + _INCHES_A_CHARACTER * max(map(len, labels))
     rows = -(-len(labels) // max(1, int(figure.get_figwidth() / entry)))
     if grow:
-        figure.set_figheight(figure.get_figheight() + _INCHES_A_ROW * (rows + 0.5))
+        figure.set_figheight(figure.get_figheight() + _INCHES_A_ROW * (rows + 1))
     figure.legend(
         handles,
         [literal(label) for label in labels],
         loc="outside lower center",
         ncols=-(-len(labels) // rows),
+        borderpad=0.8,
         handlelength=2.6,
         columnspacing=1.4,
     )

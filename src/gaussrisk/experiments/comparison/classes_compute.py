@@ -67,7 +67,7 @@ def _replicate(
             remarks += [(spec.title, failed, note) for note in trial.notes]
             if replication in traced and not failed:
                 resolution = _COARSE if replication else _FINE
-                boundaries.append(_boundary(trial.model, view, resolution, **names))
+                boundaries.append(_boundary(trial.model, view, resolution, spec.title, replication))
     if replications.start == 0:
         rule = bayes_rule(classes.means, classes.covariances, classes.priors)
         boundaries.append(_boundary(rule, view, 2 * _FINE, BAYES, replication=0))

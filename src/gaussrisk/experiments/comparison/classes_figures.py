@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 
+import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -74,8 +76,18 @@ def _errors_figure(results: Results, styles: Mapping[str, Style]) -> Figure:
             zorder=4,
         )
         ax.set_title(literal(heading), wrap=True)
-        ax.set_xlabel("true error")
-        ax.xaxis.set_major_locator(MaxNLocator(3))
+        _label_errors(ax)
     label_rows(axes[0], list(styles), _failures(means["failed_fits"], parameters.replications))
     add_legend(figure, _BEST, grow=True)
     return figure
+
+
+def _label_errors(ax: Axes) -> None:
+    """Tiny errors get a power of ten in the label, since a narrow panel has no room for zeros."""
+    ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    power = int(np.floor(np.log10(ax.get_xlim()[1])))
+    if power >= -2:
+        ax.set_xlabel("true error")
+    else:
+        ax.set_xlabel(f"true error / $10^{{{power}}}$")
+        ax.xaxis.set_major_formatter(lambda x, _: f"{x / 10.0**power:g}")

@@ -33,10 +33,11 @@ def blocks(parameters: Parameters) -> list[Block]:
     """The replications at the classes' counts, then those at each n."""
     specs, p, points = parameters.classifiers, parameters.p, sum(parameters.counts)
     each = replication_seconds(specs, points, p)
-    planned = [
-        Block(_BLOCK_OVERHEAD + each * len(part), {"start": part.start, "stop": part.stop})
-        for part in split_replications(parameters.replications, points)
-    ]
+    planned = []
+    for part in split_replications(parameters.replications, points):
+        traced = len(range(traced_samples(parameters))[part.start : part.stop])  # at twice the cost
+        seconds = _BLOCK_OVERHEAD + each * (len(part) + traced)
+        planned.append(Block(seconds, {"start": part.start, "stop": part.stop}))
     for n in parameters.n or ():
         each = curve_seconds(specs, n, p)
         planned += [
@@ -91,10 +92,10 @@ def figures(parameters: Parameters, name: str) -> list[FigureInfo]:
 def _one_sample(parameters: Parameters, name: str) -> FigureInfo:
     if parameters.p == 1:
         caption = (
-            f"Thresholds fitted to one training sample of {_sample(parameters)} (ticks), and the "
-            "Bayes rule's. The curves are the classes' densities, each times its prior."
+            "Above, the classes' densities, each times its prior, and one training sample of "
+            f"{_sample(parameters)}. Below, the thresholds fitted to it, and the Bayes rule's."
         )
-        alt = "Two bell curves, with a vertical line at each classifier's threshold."
+        alt = "Two bell curves, above a row of marks for each classifier's thresholds."
     else:
         caption = (
             f"Boundaries fitted to one training sample of {_sample(parameters)}, and the Bayes "
@@ -110,7 +111,10 @@ def _one_sample(parameters: Parameters, name: str) -> FigureInfo:
 def _variation(parameters: Parameters, name: str) -> FigureInfo:
     samples = f"{traced_samples(parameters)} training samples of {_sample(parameters)}"
     if parameters.p == 1:
-        caption = f"Each classifier's thresholds on {samples}, against the Bayes rule's (dashed)."
+        caption = (
+            f"Each classifier's thresholds on {samples}, against the Bayes rule's (dashed). Those "
+            "far outside both classes are left out."
+        )
         alt = "A row of dots for each classifier, at its thresholds on many samples."
     else:
         caption = (
@@ -136,10 +140,13 @@ def _priors(parameters: Parameters) -> str:
 
 
 def _curves(parameters: Parameters) -> str:
-    return (
-        f"Expected true error after training on n points of each class, over "
+    caption = (
+        "Expected true error after training on n points of each class, over "
         f"{parameters.replications:,} samples for each n. {_priors(parameters)}"
     )
+    if parameters.priors[0] != parameters.priors[1]:
+        caption += " Only LDA and QDA are told them; other classifiers learn as if they were equal."
+    return caption
 
 
 def _per_set(parameters: Parameters) -> str:
@@ -155,5 +162,6 @@ def _projection(parameters: Parameters) -> str:
         f" The classes are a projection from {parameters.p} dimensions on a plane through both "
         "means, spanned by Fisher's discriminant and the remaining direction in which the "
         "covariances differ most. Each boundary is its slice by that plane, so a projected point "
-        "need not lie on the side that it is assigned to."
+        "need not lie on the side that it is assigned to. Most points lie far from the plane, "
+        "where a curved boundary can be quite different."
     )

@@ -18,7 +18,7 @@ from gaussrisk.plotting.strips import draw_strip, label_rows
 from gaussrisk.plotting.styles import Style, add_legend
 from gaussrisk.plotting.theme import COLUMN_WIDTH, MUTED, literal, subplots
 
-_LABELS_HEIGHT = 0.6
+_LABELS_HEIGHT = 0.7
 _AXIS_WIDTH = 0.6
 
 
@@ -39,25 +39,20 @@ def sample_figure(
         The titles of those that could not be fitted, for the legend.
     """
     frame, gaussians, boundaries = tables["frame"], tables["gaussians"], tables["boundaries"]
+    visible = set(boundaries["classifier"])
+    absent = {t: "no fit" if t in unfitted else "out of view" for t in styles if t not in visible}
+    if len(frame) == 1:
+        return _line_figure(tables, styles, absent)
+
     classes = list(gaussians["class"])
-    on_line = len(frame) == 1
-    height = 2.4 if on_line else (COLUMN_WIDTH - _AXIS_WIDTH) * _shape(frame)
-    figure, ax = subplots(height=height + _LABELS_HEIGHT)
-    if on_line:
-        draw_densities(ax, gaussians)
-        draw_rug(ax, tables["points"], classes)
-        top = ax.get_ylim()[1]
-        ax.set(ylabel="density × prior", ylim=(-0.12 * top, top))
-    else:
-        draw_points(ax, tables["points"], classes)
-        draw_ellipses(ax, gaussians)
-        ax.set_title(_projection_title(frame))
+    figure, ax = subplots(height=(COLUMN_WIDTH - _AXIS_WIDTH) * _shape(frame) + _LABELS_HEIGHT)
+    figure.set_layout_engine("compressed")
+    draw_points(ax, tables["points"], classes)
+    draw_ellipses(ax, gaussians)
     draw_boundaries(ax, boundaries, styles)
     set_frame(ax, frame)
-
-    visible = set(boundaries["classifier"])
-    absence = {title: " (no fit)" if title in unfitted else " (out of view)" for title in styles}
-    labelled = {t + ("" if t in visible else absence[t]): style for t, style in styles.items()}
+    ax.set_title(_projection_title(frame))
+    labelled = {_remarked(title, absent): style for title, style in styles.items()}
     add_legend(figure, labelled, classes, grow=True)
     return figure
 
@@ -78,6 +73,7 @@ def variation_figure(
     columns = 2 if len(styles) == 4 else min(len(styles), 3)
     rows = -(-len(styles) // columns)
     figure, axes = subplots(rows, columns, squeeze=False, sharex=True, sharey=True)
+    figure.set_layout_engine("compressed")
     panel = (figure.get_figwidth() - _AXIS_WIDTH) / columns * _shape(frame)
     figure.set_figheight(rows * (panel + 0.25) + _LABELS_HEIGHT)
     for index, (title, style) in enumerate(styles.items()):
@@ -86,7 +82,7 @@ def variation_figure(
         draw_boundaries(ax, boundaries, {title: style}, alpha=0.4, linewidth=0.7, linestyle="-")
         draw_boundaries(ax, boundaries, reference, zorder=4)
         set_frame(ax, frame)
-        ax.set_title(literal(title + (f" ({remarks[title]})" if title in remarks else "")))
+        ax.set_title(literal(_remarked(title, remarks)))
         lowest = index + columns >= len(styles)
         ax.tick_params(labelbottom=lowest)
         ax.xaxis.label.set_visible(lowest)
@@ -94,8 +90,31 @@ def variation_figure(
     for ax in axes.flat[len(styles) :]:
         ax.remove()
     if heading := _projection_title(frame):
-        figure.suptitle(heading, fontsize="medium", color=MUTED)
+        figure.suptitle(heading, fontsize="medium")
     add_legend(figure, reference, list(tables["gaussians"]["class"]), grow=True, outlines=True)
+    return figure
+
+
+def _line_figure(
+    tables: Mapping[str, pd.DataFrame], styles: Mapping[str, Style], absent: Mapping[str, str]
+) -> Figure:
+    """Thresholds get a row each, since good ones coincide and would hide one another."""
+    classes, boundaries = list(tables["gaussians"]["class"]), tables["boundaries"]
+    heights = [1.9, 0.19 * len(styles) + 0.05]
+    figure, (above, below) = subplots(
+        2, height=sum(heights) + _LABELS_HEIGHT, sharex=True, height_ratios=heights
+    )
+    draw_densities(above, tables["gaussians"])
+    draw_rug(above, tables["points"], classes)
+    top = above.get_ylim()[1]
+    above.set(ylabel="density × prior", ylim=(-0.12 * top, top))
+    for row, (title, style) in enumerate(styles.items()):
+        x = boundaries.loc[boundaries["classifier"] == title, "x"]
+        below.axhline(row, color=MUTED, linewidth=0.3)
+        below.plot(x, np.full(len(x), row), "|", color=style["color"], markersize=9, mew=2)
+    label_rows(below, [_remarked(title, absent) for title in styles], {})
+    set_frame(below, tables["frame"])
+    add_legend(figure, {}, classes, grow=True, outlines=True)
     return figure
 
 
@@ -116,6 +135,10 @@ def _thresholds_figure(
     ax.set_xlabel(literal(f"threshold on {tables['frame']['label'].iloc[0]}"))
     add_legend(figure, reference, grow=True)
     return figure
+
+
+def _remarked(title: str, remarks: Mapping[str, str]) -> str:
+    return f"{title} ({remarks[title]})" if title in remarks else title
 
 
 def _shape(frame: pd.DataFrame) -> float:

@@ -11,14 +11,14 @@ from gaussrisk.compare.spec import ClassifierSpec
 from gaussrisk.errors import InputError
 
 MEASURES = ["error", "class_0_error", "class_1_error", "balanced_error", "training_error", "noise"]
-"""``noise`` estimates the variance that simulating ``error`` adds to it, and is 0 if it is exact."""
+"""``noise`` estimates the variance that simulating ``error`` adds to it: 0 if it is exact."""
 
 _POINTS_A_RUN = 2**12  # few will do, since the noise averages out over the replications
 
 
 @dataclass(frozen=True)
 class Trial:
-    """A fitted model and its `MEASURES`. If the fit failed: None, NaNs, and the reason as a note."""
+    """A fitted model and its `MEASURES`. A failed fit has None, NaNs, and its reason as a note."""
 
     model: Any = None
     measures: dict[str, float] = field(default_factory=lambda: dict.fromkeys(MEASURES, np.nan))

@@ -1,0 +1,1 @@
+"""Perelló Nieto and Garcia Gonzalo (2013), "Binary classification of Gaussian data"."""

@@ -1,0 +1,1 @@
+"""Figs. 1 to 8, which explain the normal distribution, the perceptron and the SVM."""

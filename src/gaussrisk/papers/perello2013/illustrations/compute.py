@@ -1,0 +1,92 @@
+"""The samples, curves and SVM fit behind Figs. 1 to 8."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+from scipy.stats import norm
+
+from gaussrisk.compare.classifiers import build, fit
+from gaussrisk.compare.extraction import rule_of
+from gaussrisk.errors import GaussriskWarning
+from gaussrisk.experiments.kind import MAIN
+from gaussrisk.experiments.running import Tables
+from gaussrisk.experiments.seeds import derive_seed
+from gaussrisk.gaussian.rules import LinearRule
+from gaussrisk.papers.perello2013.illustrations.schema import CLASSES, Parameters, Projection
+
+Quantities = dict[str, float]
+
+
+def run_block(parameters: Parameters, key: dict[str, Any], seed: int) -> Tables:
+    """Make each figure's table, and a main one of ``figure, quantity, value``."""
+    one, two, svm = parameters.histograms, parameters.marginals, parameters.margin
+    histograms = _sample([[mean] for mean in one.means], [[sd] for sd in one.sds], one.count, seed)
+    margin = _sample(svm.means, [svm.sd] * 2, svm.count, seed)
+    margin["support_vector"], fitted = _fit_svm(margin, svm.C)
+    quantities = {
+        "fig02": _sample_moments(histograms),
+        "fig06": _project(parameters.projection),
+        "fig08": fitted,
+    }
+    rows = [(figure, *item) for figure, own in quantities.items() for item in own.items()]
+    return {
+        MAIN: pd.DataFrame(rows, columns=["figure", "quantity", "value"]),
+        "curves": _curves(),
+        "histograms": histograms,
+        "marginals": _sample(two.means, two.sds, two.count, seed),
+        "margin": margin,
+    }
+
+
+def _sample(means: Any, sds: Any, count: int, seed: int) -> pd.DataFrame:
+    rng = np.random.default_rng(derive_seed(seed, "illustration", count, len(means[0])))
+    points = [rng.normal(mean, sd, (count, len(mean))) for mean, sd in zip(means, sds, strict=True)]
+    coordinates = dict(zip("xy", np.vstack(points).T, strict=False))
+    return pd.DataFrame({"class": np.repeat(CLASSES, count), **coordinates})
+
+
+def _sample_moments(points: pd.DataFrame) -> Quantities:
+    moments: Quantities = {}
+    for name, x in points.groupby("class")["x"]:
+        moments |= {f"mean of {name}": x.mean(), f"sd of {name}": x.std()}
+    return moments
+
+
+def _project(vectors: Projection) -> Quantities:
+    product = float(np.dot(vectors.theta, vectors.x))
+    return {"dot product": product, "signed length": product / np.hypot(*vectors.theta)}
+
+
+def _fit_svm(points: pd.DataFrame, C: float) -> tuple[np.ndarray, Quantities]:
+    X, y = points[["x", "y"]].to_numpy(), (points["class"] == CLASSES[1]).to_numpy(int)
+    model, notes, _ = fit(build({"name": "svm-linear", "C": C}), X, y)
+    for note in notes:
+        warnings.warn(f"Fig. 8: {note}", GaussriskWarning, stacklevel=3)
+    rule = rule_of(model)
+    assert isinstance(rule, LinearRule)
+    is_support = np.isin(np.arange(len(X)), model[-1].support_)
+    return is_support, {
+        "weight 1": rule.weights[0],
+        "weight 2": rule.weights[1],
+        "intercept": float(rule.intercept),
+        "margin": 2 / np.hypot(*rule.weights),
+        "support vectors": is_support.sum(),
+    }
+
+
+def _curves() -> pd.DataFrame:
+    z, score = np.linspace(-4, 4, 201), np.linspace(-6, 6, 201)
+    h = expit(score)  # dense near 0 and 1, where the costs are steep
+    curves = {
+        "density": (z, norm.pdf(z)),  # Perelló Nieto and Garcia Gonzalo (2013), eq. 5
+        "logistic": (score, h),  # eq. 12
+        "identity": (score, score),
+        "cost for y = 0": (h, -np.log1p(-h)),  # eq. 13
+        "cost for y = 1": (h, -np.log(h)),
+    }
+    return pd.concat(
+        pd.DataFrame({"curve": name, "x": x, "y": y}) for name, (x, y) in curves.items()
+    )
