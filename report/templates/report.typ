@@ -10,7 +10,10 @@
   "not comparable": (tone: rgb("#50555c"), tint: rgb("#ebecee")),
 )
 // Every figure shrinks alike, so that its lettering matches the others'.
-#let figure-scale = 0.88
+#let figure-scale = 0.82
+#let cell-padding = 0.55 // em
+// A word this long, such as a path, may break anywhere.
+#let long-word = regex("[!-~]{41,}")
 
 #set document(title: report.title, date: none)
 #set page(
@@ -27,8 +30,7 @@
 #set list(indent: 0.3em, spacing: 0.75em)
 #show raw: set text(size: 1.02em)
 #show link: set text(fill: rgb("#1f4e79"))
-// A long word without a hyphen, such as a hash or a path, may break anywhere.
-#show regex("[!-~]{41,}"): word => word.text.clusters().map(box).join()
+#show long-word: word => word.text.clusters().map(box).join()
 
 #show title: set text(19pt)
 #show title: set par(justify: false)
@@ -39,8 +41,7 @@
   width: 100%, stroke: (top: 0.8pt), inset: (top: 0.6em), sticky: true, it.body,
 )
 #show heading.where(level: 2): set text(12pt)
-#show heading.where(level: 4): set text(9pt)
-#show heading.where(level: 4): set block(above: 1.3em, below: 0.6em)
+#show heading.where(level: 4): set text(style: "italic")
 #show outline.entry: set text(fill: black)
 #show outline.entry.where(level: 1): set text(weight: "bold")
 #show outline.entry.where(level: 1): set block(above: 1.1em)
@@ -78,29 +79,49 @@
   align(center, drawn(width: scale * size.width))
 })
 
-#let ruled-table(node, all) = layout(page => {
+// Choose a size of type and the columns' widths. A wide table first gets smaller type, then wraps
+// its text, and only then shrinks further: so no cell ever runs into the next.
+#let fit-table(node, all, room) = {
+  let width(body) = measure(text(10pt, body)).width + 10pt * 2 * cell-padding + 0.1pt
+  let least = node.unbreakable.map(piece => {
+    width(strong(if piece.contains(long-word) { "m" * 12 } else { piece }))
+  })
+  let most = node.head.zip(..node.rows).map(((name, ..cells)) => width(stack(
+    strong(all(name.children)),
+    ..cells.map(cell => if cell.marked { strong(all(cell.children)) } else { all(cell.children) }),
+  )))
+  least = least.zip(most).map(pair => calc.min(..pair))
+  let scale = calc.min(calc.clamp(room / most.sum(), 0.8, 0.9), room / least.sum())
+  let share = calc.min(1, (room / scale - least.sum()) / (most.sum() - least.sum() + 1e-6pt))
+  (10pt * scale, least.zip(most).map(((low, high)) => scale * (low + share * (high - low))))
+}
+
+#let ruled-table(node, all) = {
   set par(justify: false, leading: 0.45em)
   set text(number-width: "tabular")
   let cell(node) = if node.marked {
     table.cell(fill: colours.partly.tint, strong(all(node.children)))
   } else { all(node.children) }
-  let ruled = table(
-    columns: node.head.len(),
-    align: (x, y) => (left: left, right: right).at(node.align.at(x)) + if y == 0 { bottom } else { top },
-    stroke: none,
-    inset: (x: 0.55em, y: 0.38em),
-    table.header(
+  layout(page => {
+    let (size, widths) = fit-table(node, all, page.width)
+    set text(size)
+    align(center, table(
+      columns: widths,
+      align: (x, y) => {
+        (left: left, right: right).at(node.align.at(x)) + if y == 0 { bottom } else { top }
+      },
+      stroke: none,
+      inset: (x: cell-padding * 1em, y: 0.38em),
+      table.header(
+        table.hline(stroke: 0.8pt),
+        ..node.head.map(name => strong(all(name.children))),
+        table.hline(stroke: 0.4pt),
+      ),
+      ..node.rows.flatten().map(cell),
       table.hline(stroke: 0.8pt),
-      ..node.head.map(name => strong(all(name.children))),
-      table.hline(stroke: 0.4pt),
-    ),
-    ..node.rows.flatten().map(cell),
-    table.hline(stroke: 0.8pt),
-  )
-  // A wide table first gets smaller type, and only then wraps its cells.
-  let fit = page.width / measure(text(9pt, ruled)).width
-  align(center, text(calc.clamp(fit * 8.95, 7.5, 9) * 1pt, ruled))
-})
+    ))
+  })
+}
 
 #let claim(node, all) = {
   set text(9.3pt)
@@ -151,7 +172,7 @@
     block(breakable: false, width: 100%, spacing: 1.6em, inner() + block(above: 0.7em, caption(node, all)))
   }
   else if kind == "captioned_table" {
-    let long = node.children.first().rows.len() > 14
+    let long = node.children.map(panel => panel.rows.len()).sum(default: 0) > 16
     block(breakable: long, width: 100%, spacing: 1.6em, {
       block(sticky: true, below: 0.8em, caption(node, all))
       inner()
@@ -167,7 +188,6 @@
   else if kind == "contents" {
     let listed = selector.or(..node.entries.map(entry => label(entry.id)))
     block(breakable: node.entries.len() > 45, above: 2.5em, outline(target: listed, indent: 1.2em))
-    pagebreak(weak: true)
   }
   else { panic("unknown kind of node: " + kind) }
 }

@@ -49,7 +49,7 @@ def test_the_parts_come_in_order(text):
         "{from: 0, to: 1, points: 101}",
         "Figure 1. The line of",
         "of 101 rows.",
-        "0.23 0.0230 0.0012 other",
+        "0.11 0.0110 ± 0.0012 other",
         "Misprints and choices",
         "The paper leaves it out.",
         "The claims ledger",

@@ -22,15 +22,15 @@ from gaussrisk.report import numbers
         (numbers.short, (10.125,), "10.125"),
         (numbers.short, (2 / 3,), "0.6667"),
         (numbers.short, (10_000,), "10000"),
-        (numbers.to_uncertainty, (0.123456, 0.0031), "0.1235"),
-        (numbers.to_uncertainty, (0.123456, 0.00996), "0.123"),
-        (numbers.to_uncertainty, (0.09999, 0.02), "0.100"),
-        (numbers.to_uncertainty, (0.0723491234, 1e-12), "0.0723491"),
-        (numbers.to_uncertainty, (3.456e-9, 2e-10), "3.46\xa0×\xa010⁻⁹"),
-        (numbers.to_uncertainty, (61234, 2500), "61,200"),
-        (numbers.to_uncertainty, (1e-6, 0.02), "0.000"),
-        (numbers.to_uncertainty, (44, 0), "44"),
-        (numbers.to_uncertainty, (nan, nan), "–"),
+        (numbers.with_uncertainty, (0.123456, 0.0031), "0.1235 ± 0.0031"),
+        (numbers.with_uncertainty, (0.123456, 0.00996), "0.123 ± 0.010"),
+        (numbers.with_uncertainty, (0.09999, 0.02), "0.100 ± 0.020"),
+        (numbers.with_uncertainty, (0.0723491234, 1e-12), "0.0723491"),
+        (numbers.with_uncertainty, (3.456e-9, 2e-10), "3.46\xa0×\xa010⁻⁹ ± 2.0\xa0×\xa010⁻¹⁰"),
+        (numbers.with_uncertainty, (61234, 2500), "61,200 ± 2,500"),
+        (numbers.with_uncertainty, (1e-6, 0.02), "0.000 ± 0.020"),
+        (numbers.with_uncertainty, (44, 0), "44"),
+        (numbers.with_uncertainty, (nan, nan), "–"),
         (numbers.column, ([0, 0.25, 10, nan],), ["0.00", "0.25", "10.00", "–"]),
         (numbers.column, ([2 / 3, 0.01234],), ["0.6667", "0.0123"]),
         (numbers.column, ([500 / 3, 0.01234],), ["166.667", "0.012"]),
@@ -45,6 +45,7 @@ def test_a_number_is_written_for_a_reader(write, arguments, written):
 
 @given(st.floats(-1e9, 1e9), st.floats(1e-15, 1e6))
 def test_rounding_loses_only_a_twentieth_of_the_uncertainty_or_the_seventh_digit(value, error):
-    formula = numbers.as_formula(numbers.to_uncertainty(value, error).replace(",", ""))
+    written = numbers.with_uncertainty(value, error).partition(" ± ")[0]
+    formula = numbers.as_formula(written.replace(",", ""))
     read = float(formula.replace(" times 10^(", "e").removesuffix(")"))
     assert abs(read - value) <= max(0.0503 * error, 5.001e-6 * abs(value))

@@ -13,8 +13,8 @@ from gaussrisk.report import markup, verdicts
 from gaussrisk.report.exhibits import Exhibits
 from gaussrisk.report.ledger import Entry
 from gaussrisk.report.paper import Paper, find_paper
+from gaussrisk.report.settings import settings_list
 from gaussrisk.report.study import StudyResults
-from gaussrisk.report.summaries import describe_settings
 from gaussrisk.resources import resource
 
 
@@ -59,13 +59,6 @@ def write_chapter(study: StudyResults, ledger: Sequence[Entry], folder: Path) ->
 def notes(results: Results) -> list[str]:
     """List what an experiment had to tell its user."""
     return list(results.tables[NOTES]["note"]) if NOTES in results.tables else []
-
-
-def settings_list(settings: dict[str, Any]) -> Markup:
-    """Show settings, or any other mapping, as a list of keys and short values."""
-    lines = describe_settings(settings).items()
-    pairs = [[markup.one_line(key), markup.one_line(line)] for key, line in lines]
-    return markup.block(markup.node("settings", details=pairs))
 
 
 def _template_names(

@@ -8,10 +8,11 @@ from typing import Any
 
 from gaussrisk.experiments.layout import RESULTS
 from gaussrisk.report import markup, verdicts
-from gaussrisk.report.chapters import notes, settings_list, write_chapter
+from gaussrisk.report.chapters import notes, write_chapter
 from gaussrisk.report.exhibits import file_link
 from gaussrisk.report.ledger import read_ledger
 from gaussrisk.report.markup import Node, node, plain_text
+from gaussrisk.report.settings import experiments_list, settings_list
 from gaussrisk.report.study import StudyResults
 from gaussrisk.resources import resource
 
@@ -36,6 +37,7 @@ def compose(
         "tally": verdicts.tally,
         "ledger": verdicts.ledger,
         "settings": settings_list,
+        "experiments": experiments_list,
         "notes": notes,
     }
     markdown = markup.fill(resource("report", "templates", "report.md.j2"), names)

@@ -6,15 +6,16 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
+import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
 from gaussrisk.experiments.kind import MAIN
 from gaussrisk.experiments.layout import Layout
 from gaussrisk.report import markup
+from gaussrisk.report.excerpts import excerpt
 from gaussrisk.report.markup import Node, node, text
 from gaussrisk.report.study import StudyResults
-from gaussrisk.report.summaries import excerpt
 
 
 class Exhibits:
@@ -60,12 +61,11 @@ class Exhibits:
         if unknown := [key for key in keys if key.split(".")[0] not in settings]:
             raise LookupError(f"Experiment {results.name} has no key {', '.join(unknown)}.")
         self._placed.add(name)
-        self.cited.add(results.name)
         layout = Layout(self._study.name, results.name)
         png, pdf = layout.figure(name, "png"), layout.figure(name, "pdf")
         sources = [
             *self._data(results.name, info.table),
-            self.link(pdf, "Figure as PDF"),
+            file_link(pdf, self._folder, "Figure as PDF"),
             text(". "),
             *_changed_by(results.name, keys),
         ]
@@ -84,36 +84,25 @@ class Exhibits:
         marked: pd.DataFrame | None = None,
     ) -> Markup:
         """Place a table of text. `marked` is true at the cells that differ from print."""
-        marks = pd.DataFrame(False, frame.index, frame.columns) if marked is None else marked
-        rows = [
-            [_cell(value, marked=bool(mark)) for value, mark in zip(*row, strict=True)]
-            for row in zip(frame.to_numpy(object), pd.DataFrame(marks).to_numpy(), strict=True)
-        ]
-        sources = []
-        if experiment:
-            self.cited.add(experiment)
-            sources = self._data(experiment, key)
-        if any(cell["marked"] for row in rows for cell in row):
+        table = _table(frame, marked)
+        sources = self._data(experiment, key) if experiment else []
+        if any(cell["marked"] for row in table["rows"] for cell in row):
             sources.insert(0, text("Shaded cells, in bold, differ from print. "))
-        table = markup.table([_cell(name) for name in frame.columns], rows)
-        return markup.block(
-            node("captioned_table", table, **self._caption("Table", label, caption, sources))
-        )
+        fields = self._caption("Table", label, caption, sources)
+        return markup.block(node("captioned_table", table, **fields))
 
     def stored_table(self, experiment: str, key: str) -> Markup:
         """Place as much of a public table as fits a page."""
         results = self._study.experiments[experiment]
         part = excerpt(results.tables[key])
         caption = f"{results.parameters.tables()[key]} {part.remark}"
-        return self.table(part.frame, caption=caption, experiment=experiment, key=key)
-
-    def link(self, path: Path, words: str) -> Node:
-        """Link to a file of the run."""
-        return file_link(path, self._folder, words)
+        fields = self._caption("Table", None, caption, self._data(experiment, key))
+        return markup.block(node("captioned_table", *map(_table, part.panels), **fields))
 
     def _data(self, experiment: str, key: str) -> list[Node]:
+        self.cited.add(experiment)
         path = self._study.experiments[experiment].paths[key]
-        return [text("Data: "), self.link(path, path.name), text(". ")]
+        return [text("Data: "), file_link(path, self._folder, path.name), text(". ")]
 
     def _caption(
         self, noun: str, label: str | None, caption: str, sources: list[Node]
@@ -133,6 +122,15 @@ class Exhibits:
 def file_link(path: Path, folder: Path, words: str) -> Node:
     """Link to a file from a report in `folder`, so that the two can be moved together."""
     return node("link", text(words), target=quote(os.path.relpath(path, folder)))
+
+
+def _table(frame: pd.DataFrame, marked: pd.DataFrame | None = None) -> Node:
+    marks = np.zeros(frame.shape) if marked is None else np.asarray(marked)
+    rows = [
+        [_cell(value, marked=bool(mark)) for value, mark in zip(*row, strict=True)]
+        for row in zip(frame.to_numpy(object), marks, strict=True)
+    ]
+    return markup.table([_cell(name) for name in frame.columns], rows)
 
 
 def _cell(value: object, *, marked: bool = False) -> Node:

@@ -144,14 +144,20 @@ def _convert(source: SyntaxTreeNode) -> list[Node]:
     return [node(source.type, *children)]
 
 
-def table(head: list[Node], rows: list[list[Node]], **fields: Any) -> Node:
-    """Make a table of ``cell`` nodes, with its columns of numbers aligned to the right."""
-    numeric = [
-        all(numbers.looks_numeric(plain_text(row[column])) for row in rows)
-        for column in range(len(head))
-    ]
-    align = ["right" if is_numeric else "left" for is_numeric in numeric]
-    return node("table", head=head, rows=rows, align=align, **fields)
+def table(head: list[Node], rows: list[list[Node]]) -> Node:
+    """Make a table of ``cell`` nodes.
+
+    Columns of numbers are aligned to the right and never wrap. ``unbreakable`` holds the longest
+    piece of each column that must stay on one line.
+    """
+    align, unbreakable = [], []
+    for column in zip(head, *rows, strict=True):
+        name, *cells = map(plain_text, column)
+        numeric = all(map(numbers.looks_numeric, cells))
+        pieces = name.split() + (cells if numeric else " ".join(cells).split())
+        align.append("right" if numeric else "left")
+        unbreakable.append(max(pieces, key=len, default=""))
+    return node("table", head=head, rows=rows, align=align, unbreakable=unbreakable)
 
 
 def plain_text(content: Node) -> str:

@@ -63,16 +63,22 @@ def column(values: Sequence[float]) -> list[str]:
     return [fixed(value, decimals) for value in values]
 
 
-def to_uncertainty(value: float, uncertainty: float) -> str:
-    """Round a value at the second significant digit of its uncertainty."""
+def with_uncertainty(value: float, uncertainty: float) -> str:
+    """Round a value at the second significant digit of its uncertainty, and add that after ±.
+
+    An uncertainty below the last digit shown is left off: rounding is then the larger error.
+    """
     if not (math.isfinite(value) and 0 < uncertainty < math.inf):
         return short(value)
     last = _power(uncertainty, 2) - 1
-    rounded = round(value, -last)
-    if rounded == 0:
-        return fixed(0, -last if -MAX_DIGITS <= last < 0 else 0)
-    digits = _power(rounded, 15) - last + 1
-    return sig(rounded, digits) if digits <= MAX_DIGITS else sig(value, MAX_DIGITS)
+    if rounded := round(value, -last):
+        digits = _power(rounded, 15) - last + 1
+        if digits > MAX_DIGITS + 1:
+            return sig(value, MAX_DIGITS)
+        written = sig(rounded, digits)
+    else:
+        written = fixed(0, -last if -MAX_DIGITS <= last < 0 else 0)
+    return f"{written} ± {sig(uncertainty, 2)}"
 
 
 def as_formula(written: str) -> str | None:

@@ -1,6 +1,5 @@
 """The paper that a study reproduces, and whether a run kept to that paper's settings."""
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
@@ -71,5 +70,4 @@ def _differing_keys(parameters: Experiment, settings: Mapping[str, Any]) -> list
             return list(settings)
         alone = [key for key in settings if _differing_keys(parameters, {key: settings[key]})]
         return alone or list(settings)
-    # As JSON, because the order of a mapping of classes matters.
-    return [key for key in settings if json.dumps(actual[key]) != json.dumps(expected[key])]
+    return [key for key in settings if actual[key] != expected[key]]

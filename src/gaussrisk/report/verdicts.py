@@ -46,9 +46,7 @@ def _badge(entry: Entry) -> Node:
 def _grounds(entry: Entry) -> dict[str, str]:
     if math.isnan(entry.value):
         return {"Criterion": entry.criterion}
-    value = numbers.to_uncertainty(entry.value, entry.uncertainty)
-    if entry.uncertainty > 0:
-        value += f" ± {numbers.sig(entry.uncertainty, 2)}"
+    value = numbers.with_uncertainty(entry.value, entry.uncertainty)
     return {"Criterion": entry.criterion, "Decided by": value}
 
 
