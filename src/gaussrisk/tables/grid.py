@@ -1,0 +1,143 @@
+"""Gather the rows below the header into columns of text, leaving out those that are not data."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gaussrisk.errors import InputError
+from gaussrisk.tables.cells import is_number, is_word
+from gaussrisk.tables.header import HEAD_ROWS, Header, Row, find_header, is_rule
+from gaussrisk.tables.limits import check_shape
+from gaussrisk.tables.names import fold, locate, quote, rows_named
+
+_CHUNK_CELLS = 100_000
+_LONGEST_FOOTER = 20
+_SUMMARY = re.compile(
+    r"(grand |sub)?totals?|sum|mean|average|avg|median|sd|std|st\.? ?dev|min(imum)?|max(imum)?"
+    r"|count|summe|gesamt|mittelwert|moyenne|合计|合計"
+)
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table as text."""
+
+    name: str
+    """What messages call the file."""
+    names: list[str]
+    columns: list[NDArray]
+    row_numbers: NDArray[np.int64]
+    label: int
+    """The index of the column of classes."""
+    separator: str | None
+    """None for a workbook."""
+
+    def cite(self, column: int, index: int) -> str:
+        """Show a cell in a message."""
+        return f"{quote(self.columns[column][index])} in row {self.row_numbers[index]}"
+
+
+def gather(
+    rows: Iterator[Row], label: str, name: str, separator: str | None, notes: list[str]
+) -> Grid:
+    """Find the header among `rows`, and gather what lies below it."""
+    head = list(islice(rows, HEAD_ROWS))
+    header = find_header(head, label, name, notes)
+    label_column = locate(label, header.names, "column", name)
+    body = head[header.data_start :]
+    hashed = sum(row.cells[0].startswith("#") for row in body)
+    hash_is_data = label_column == 0 or hashed > len(body) / 2  # a class '#1', or such IDs
+
+    skipped: dict[str, list[int]] = defaultdict(list)
+    data = _data_rows(chain(body, rows), header, hash_is_data, skipped)
+    width = len(header.names)
+    if separator is None:  # cells cannot slip in a workbook, so these are nameless columns
+        data = _clipped(data, width, skipped)
+    numbers, cells = _stack(_without_footer(data, width, label_column, skipped), width, name)
+    notes.extend(f"Skipped {what} in {rows_named(where)}." for what, where in skipped.items())
+    if not len(numbers):
+        raise InputError(f"{name} has a header in row {header.row.number}, but no rows below it.")
+    return Grid(name, header.names, list(cells.T), numbers, label_column, separator)
+
+
+def _data_rows(
+    rows: Iterable[Row], header: Header, hash_is_data: bool, skipped: dict[str, list[int]]
+) -> Iterator[Row]:
+    repeated = [cell.casefold() for cell in header.row.cells]
+    for row in rows:
+        first = row.cells[0]
+        if first.startswith("#") and is_word(first):
+            whole = len(row.cells) > 1 and any(map(is_number, row.cells[1:]))
+            if not (hash_is_data and whole):
+                skipped["a comment"].append(row.number)
+                continue
+        last = row.cells[-1].casefold()
+        if last == repeated[-1] and [fold(cell) for cell in row.cells] == [*map(fold, repeated)]:
+            skipped["a repeat of the header"].append(row.number)
+        elif last[-1].isalnum() or not is_rule(row):
+            yield row
+
+
+def _clipped(rows: Iterable[Row], width: int, skipped: dict[str, list[int]]) -> Iterator[Row]:
+    for row in rows:
+        if len(row.cells) > width:
+            skipped["the cells to the right of the last named column"].append(row.number)
+            del row.cells[width:]
+        if any(row.cells):
+            yield row
+
+
+def _without_footer(
+    rows: Iterable[Row], width: int, label: int, skipped: dict[str, list[int]]
+) -> Iterator[Row]:
+    """Hold back the last rows, and drop totals and remarks from their end."""
+    tail: list[Row] = []
+    classes = set()
+    for row in rows:
+        tail.append(row)
+        if len(tail) > _LONGEST_FOOTER:
+            classes.update(tail[0].cells[label : label + 1])
+            yield tail.pop(0)
+
+    def has_known_class(row: Row) -> bool:
+        own = row.cells[label] if len(row.cells) > label else ""
+        others = (other.cells[label : label + 1] for other in tail if other is not row)
+        return bool(own) and (own in classes or [own] in others)
+
+    footer = []
+    while len(tail) > 1 and not has_known_class(tail[-1]) and _is_footer(tail[-1], width):
+        footer.append(tail.pop().number)
+    if footer:
+        skipped["totals or remarks below the table,"] = footer[::-1]
+    yield from tail
+
+
+def _is_footer(row: Row, width: int) -> bool:
+    filled = [cell for cell in row.cells if cell] or [""]
+    if _SUMMARY.fullmatch(fold(filled[0]).rstrip(".: ")):
+        return True
+    return is_word(filled[0]) and (len(filled) < width / 2 or not any(map(is_number, filled)))
+
+
+def _stack(rows: Iterator[Row], width: int, name: str) -> tuple[NDArray[np.int64], NDArray]:
+    """Pack the cells a chunk at a time, since as Python strings they take three times the room."""
+    numbers: list[int] = []
+    chunks = [np.empty((0, width), dtype="T")]
+    while chunk := list(islice(rows, max(1, _CHUNK_CELLS // width))):
+        for row in chunk:
+            if len(row.cells) > width:
+                raise InputError(
+                    f"Row {row.number} of {name} has {len(row.cells)} cells, but the header names "
+                    f"{width} columns. Name every column, and put quotes round any cell that "
+                    "holds the separator, such as a number with a decimal comma."
+                )
+            row.cells.extend([""] * (width - len(row.cells)))
+            numbers.append(row.number)
+        check_shape(name, len(numbers), width)
+        chunks.append(np.array([row.cells for row in chunk], dtype="T"))
+    return np.array(numbers, dtype=np.int64), np.concatenate(chunks)
