@@ -1,0 +1,49 @@
+"""Fit a named classifier to observed data, on a subsample where all of it would take too long."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gaussrisk.compare.classifiers import Fit, build, fit
+from gaussrisk.compare.spec import ClassifierSpec
+
+MAX_TRAINING_ROWS = {
+    "svm-linear": 4_000,
+    "svm-quadratic": 1_500,
+    "svm-rbf": 5_000,
+    "mlp": 10_000,
+    "rlzee": 2_000,
+}
+"""An SVM's time grows with the square of the rows, or faster. Other classifiers use every row."""
+
+
+@dataclass(frozen=True)
+class Trainer:
+    """A classifier, with the names that its messages use."""
+
+    spec: ClassifierSpec
+    class_names: Sequence[str] | None = None
+    feature_names: Sequence[str] | None = None
+
+    def counts_used(self, counts: np.ndarray) -> np.ndarray:
+        """How many rows of each class a fit uses: the same share of both, but at least one."""
+        share = MAX_TRAINING_ROWS.get(self.spec.name, counts.sum()) / counts.sum()
+        return counts if share >= 1 else np.maximum(np.rint(share * counts).astype(int), 1)
+
+    def fit(self, X: np.ndarray, y: np.ndarray, seed: int) -> Fit:
+        """Fit to the rows of `X`, whose classes `y` are 0 or 1, or raise `InputError`."""
+        counts = np.bincount(y, minlength=2)
+        used = self.counts_used(counts)
+        if (used < counts).any():
+            order = np.random.default_rng(seed).permutation(len(y))
+            rows = np.sort(np.concatenate([order[y[order] == k][: used[k]] for k in (0, 1)]))
+            X, y = X[rows], y[rows]
+        estimator = build(
+            self.spec,
+            table=True,
+            class_names=self.class_names,
+            feature_names=self.feature_names,
+            seed=seed,
+        )
+        return fit(estimator, X, y)
