@@ -31,8 +31,8 @@ experiments:
   # Fig. 1 (the transformation T), Fig. 3 (random lines), and a test of eq. 20 and 21.
   plane:
     kind: diciunas2001.plane
-    c1: [4, 5.5]            # the paper gives no means for Fig. 1, and no window for Fig. 3
-    c2: [0.5, 4]
+    c1: [4.5, 5.5]          # the paper gives no means for Fig. 1, and no window for Fig. 3
+    c2: [0.8, 4]
     lines: 100
     window: 10
     replications: 200000    # lines in the test
@@ -101,7 +101,7 @@ experiments:
     m1: {from: 0, to: 20, points: 21}
     m2: {from: 0, to: 20, points: 21}
     averages: [per-set]
-    target_se: 5e-4
+    target_se: 4e-4
 
   # --- Section 3's statements about the shape of the surface ---
 
@@ -143,7 +143,7 @@ experiments:
   rivals:
     kind: diciunas2001.rivals
     p: [2, 20]
-    n: [2, 3, 5, 8, 11, 14, 19, 30]
+    n: [2, 3, 5, 8, 10, 11, 14, 19, 30]
     delta: 4
     shift: [0, 10]          # m1 and m2 of the non-centred data: like Example 1's "very good" case
     start_sd: [0, 1]        # zero weights, and N(0, 1) weights like those of RLZEE

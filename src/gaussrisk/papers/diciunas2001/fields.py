@@ -1,6 +1,5 @@
 """The types of parameter that this paper's kinds share."""
 
-from collections.abc import Callable
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
@@ -15,17 +14,14 @@ MAX_SETS = 1_000_000
 
 
 def between(low: float, high: float) -> AfterValidator:
-    """Keep all the values of an axis within limits."""
-    return AfterValidator(_limiter(low, high))
+    """Keep all the values of an axis within limits, and sort them."""
 
-
-def _limiter(low: float, high: float) -> Callable[[tuple[float, ...]], tuple[float, ...]]:
     def check(values: tuple[float, ...]) -> tuple[float, ...]:
         if not low <= min(values) <= max(values) <= high:
             raise ValueError(f"give values from {low:,g} to {high:,g}")
         return tuple(sorted(values))
 
-    return check
+    return AfterValidator(check)
 
 
 Delta = Annotated[float, Field(gt=0, le=MAX_DELTA)]

@@ -29,8 +29,8 @@ def draw(results: Results) -> Iterator[tuple[str, Figure]]:
         vmin=-limit,
         vmax=limit,
         annot=max(change.shape) <= _MAX_ANNOTATED,
-        fmt="+.2f",
-        annot_kws={"fontsize": 7.5},
+        fmt="+.3f",
+        annot_kws={"fontsize": 7},
         cbar_kws={"label": "far error − centred error (points)"},
     )
     _outline(ax, table.pivot(index="n", columns="p", values="centred_is_best").to_numpy(bool))

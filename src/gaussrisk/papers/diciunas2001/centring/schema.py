@@ -34,7 +34,7 @@ class Parameters(Experiment):
         return self
 
     def blocks(self) -> list[Block]:
-        seconds = 0.002 * len(self.n) * len(self.m1) * len(self.m2)
+        seconds = 4e-4 * len(self.n) * len(self.m1) * len(self.m2)
         return [Block(seconds, {"p": p}) for p in self.p]
 
     def tables(self) -> dict[str, str]:

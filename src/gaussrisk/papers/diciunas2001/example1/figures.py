@@ -86,7 +86,7 @@ def _spread(results: Results) -> Figure:
             errors[name, "pooled"], color=INK, linestyle="--", lw=1, label="pooled (eq. 19)"
         )
         top.axvline(errors[name, "per-set"], color=INK, linestyle=":", lw=1.2, label="per-set")
-        top.set(title=literal(name), xlabel="mean error of the lines kept")
+        top.set(title=literal(name), xlabel="mean error of lines")
         bottom.set_xlabel(f"lines kept of {case.draws:,}")
     for ax in axes[:, 0]:
         ax.set_ylabel("training sets")

@@ -63,7 +63,7 @@ class Parameters(Experiment):
         starts = range(0, self.replications, SETS_A_BLOCK)
         sizes = [min(SETS_A_BLOCK, self.replications - start) for start in starts]
         return [
-            Block(4e-4 * len(self.cases) * size, {"index": index, "sets": size})
+            Block(1e-4 * len(self.cases) * size, {"index": index, "sets": size})
             for index, size in enumerate(sizes)
         ]
 

@@ -40,9 +40,9 @@ class Parameters(Experiment):
 
     def blocks(self) -> list[Block]:
         return [
-            Block(0.08 * len(self.ridge_m1), {"part": "ridge"}),
-            Block(3e-5 * self.points**2, {"part": "extrema"}),
-            Block(0.03 * len(self.held) * len(self.distances), {"part": "far"}),
+            Block(0.03 * len(self.ridge_m1), {"part": "ridge"}),
+            Block(1e-5 * self.points**2, {"part": "extrema"}),
+            Block(0.01 * len(self.held) * len(self.distances), {"part": "far"}),
         ]
 
     def tables(self) -> dict[str, str]:
@@ -58,7 +58,7 @@ class Parameters(Experiment):
             FigureInfo(
                 f"{name}-ridge",
                 f"Left: the m2 of greatest pooled error at each m1, against m1^{self.exponent:g}. "
-                f"Right: the pooled error along m2 = 0, with any local extremum on that axis. "
+                f"Right: the pooled error along m2 = 0, close up if it has a local extremum. "
                 f"Both for {problem}.",
                 "The ridge beside a power law, and the error along the first axis.",
             ),

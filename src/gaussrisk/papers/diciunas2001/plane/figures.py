@@ -31,7 +31,7 @@ def _transformation(rotation: pd.DataFrame) -> Figure:
     shown = np.concatenate([before, after, new_axes, [0, after[2].real * along]])
     x, y = ((v.min() - 0.17 * reach, v.max() + 0.17 * reach) for v in (shown.real, shown.imag))
 
-    figure, (left, right) = subplots(1, 2, height=3.3)
+    figure, (left, right) = subplots(1, 2, height=3.0)
     for ax, points, first, prefix in ((left, before, along, ""), (right, after, 1, "T")):
         frame_plane(ax, x, y)
         _means(ax, points, points[2] - after[2].real * first, prefix)
@@ -56,7 +56,7 @@ def _means(ax: Axes, points: np.ndarray, across: complex, prefix: str) -> None:
     ax.plot(midpoint.real, midpoint.imag, "o", color=INK, markersize=3)
     for k, mean in enumerate((c1, c2)):
         ax.plot(mean.real, mean.imag, CLASS_MARKERS[k], color=CLASS_COLORS[k], markersize=8)
-        _label(ax, mean, f"${prefix}C_{k + 1}$", across)
+        _label(ax, mean, f"${prefix}C_{k + 1}$", -across)
         _label(ax, (mean + midpoint) / 2, r"$\delta/2$", across)
 
 

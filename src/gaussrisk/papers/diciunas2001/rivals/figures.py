@@ -12,12 +12,11 @@ from gaussrisk.papers.diciunas2001.drawing import start_label
 from gaussrisk.papers.diciunas2001.rivals.schema import Parameters
 from gaussrisk.plotting.curves import draw_curves
 from gaussrisk.plotting.styles import BAYES_STYLE, Style
-from gaussrisk.plotting.theme import CLASSIFIER_COLORS, LINE_STYLES, MUTED, PALETTE, subplots
+from gaussrisk.plotting.theme import CLASSIFIER_COLORS, LINE_STYLES, MUTED, subplots
 
 _RLZEE = "RLZEE, per-set"
 _RLZEE_STYLE = {"color": CLASSIFIER_COLORS["rlzee"], "linestyle": "-"}
 _BOUND = "RLZEE, pooled, centred (eq. 19)"
-_PERCEPTRON_COLOR = PALETTE[1]  # the theme's own is too near RLZEE's, which it crosses here
 
 
 def draw(results: Results) -> Iterator[tuple[str, Figure]]:
@@ -46,9 +45,9 @@ def _fisher(table: pd.DataFrame, parameters: Parameters) -> Figure:
 
 def _perceptron(table: pd.DataFrame, parameters: Parameters) -> Figure:
     places = list(dict.fromkeys([(0.0, 0.0), parameters.shift]))
-    styles = {_RLZEE: _RLZEE_STYLE, _BOUND: {"color": MUTED, "linestyle": "-"}}
+    styles = {_BOUND: {"color": MUTED, "linestyle": "-"}, _RLZEE: _RLZEE_STYLE}
     for sd, dashes in zip(parameters.start_sd, LINE_STYLES, strict=False):
-        styles[_title(sd)] = {"color": _PERCEPTRON_COLOR, "linestyle": dashes}
+        styles[_title(sd)] = {"color": CLASSIFIER_COLORS["slp"], "linestyle": dashes}
 
     height = 0.7 + 2.2 * len(parameters.p)
     figure, axes = subplots(

@@ -58,9 +58,9 @@ class Parameters(Experiment):
             ),
             FigureInfo(
                 f"{name}-perceptron",
-                f"RLZEE against a perceptron that stops at zero training error (rate {self.rate:g}, "
-                f"at most {self.max_steps:,} steps), for delta = {self.delta:g}. The paper's "
-                "proposed bound is eq. 19 for centred data. Bands are two standard errors.",
+                f"RLZEE against a perceptron that stops at zero training error (rate "
+                f"{self.rate:g}, at most {self.max_steps:,} steps), for delta = {self.delta:g}. "
+                "The paper's bound is eq. 19 for centred data. Bands are two standard errors.",
                 "Learning curves of RLZEE and of perceptrons, on centred and on shifted data.",
             ),
         ]

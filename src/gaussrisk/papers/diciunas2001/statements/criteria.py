@@ -1,0 +1,29 @@
+"""The thresholds that several criteria share."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from gaussrisk.experiments.results import Results
+from gaussrisk.papers.claim import Verdict, verdict
+
+Run = Mapping[str, Results]
+Printed = Mapping[str, Any]
+
+STANDARD_ERRORS = 5
+"""Simulated values differ if they are further apart than this, and agree if not."""
+
+LEVEL = 1e-4
+"""Of every statistical test: strict, so that a true claim does not fail with the seed."""
+
+CLOSE = 0.1
+"""The relative difference up to which two errors count as the same in practice."""
+
+LAST_DIGIT = 1e-4
+"""The paper prints errors to four decimals."""
+
+
+def all_or_some(holds: pd.Series) -> Verdict:
+    """Reproduced if a criterion holds in every case, and partly if in some."""
+    return verdict(holds=holds.all(), partly=holds.any())

@@ -1,0 +1,167 @@
+"""Section 2 and Table 1: the exact formula, and what it is the error of."""
+
+import math
+
+import numpy as np
+import pandas as pd
+from scipy.stats import chi2
+
+from gaussrisk.gaussian.geometry import geometry
+from gaussrisk.papers.claim import Finding, claim, verdict
+from gaussrisk.papers.diciunas2001 import facts
+from gaussrisk.papers.diciunas2001.statements.criteria import (
+    CLOSE,
+    LAST_DIGIT,
+    LEVEL,
+    STANDARD_ERRORS,
+    Printed,
+    Run,
+)
+
+_ROUNDING = 1e-9
+_AGREE = (
+    f"Every point is within {STANDARD_ERRORS} standard errors, and together they pass a "
+    f"chi-square test at level {LEVEL:g}."
+)
+
+
+def _agreement(simulated: pd.DataFrame, exact: np.ndarray) -> Finding:
+    z = (simulated["error"].to_numpy() - exact) / simulated["uncertainty"].to_numpy()
+    worst, p_value = abs(z).max(), chi2.sf(z @ z, len(z))
+    return Finding(
+        f"{len(z)} simulated points are within {worst:.1f} standard errors of eq. 19",
+        verdict(holds=worst <= STANDARD_ERRORS and p_value > LEVEL),
+        worst,
+        1,
+    )
+
+
+@claim(
+    "per-set",
+    where="Sections 1-2, eq. 19",
+    claim="Eq. 19 is the expected error of drawing hyperplanes until one separates a given "
+    "training set.",
+    printed="one expected error for both procedures",
+    criterion=f"Eq. 19 is within {CLOSE:.0%} of the simulated per-set error over the whole of "
+    "Fig. 2; partly, if along m1 = 0.",
+    uses=("per-set",),
+)
+def per_set(run: Run, printed: Printed) -> Finding:
+    gap = facts.two_averages(run["per-set"])
+    return Finding(
+        f"eq. 19 is up to {gap.ratio:.1f} times the per-set error, and within "
+        f"{gap.along_axis:.0%} of it along m1 = 0",
+        verdict(holds=gap.anywhere <= CLOSE, partly=gap.along_axis <= CLOSE),
+        gap.ratio,
+        gap.ratio * gap.uncertainty / gap.per_set,
+    )
+
+
+@claim(
+    "offsets",
+    where="Fig. 1, eq. 9",
+    claim="T is orthogonal, and takes the means to (m1 ± delta/2, m2), with m1 and m2 from eq. 9.",
+    printed="the rows of T, and eq. 9",
+    criterion=f"The printed rows of T and eq. 9 agree within {_ROUNDING:g} for Fig. 1's means.",
+    uses=("plane",),
+)
+def offsets(run: Run, printed: Printed) -> Finding:
+    points = run["plane"].table("rotation").set_index("point").loc[["c1", "c2"]]
+    before, after = points[["x1", "x2"]].to_numpy(), points[["new_x1", "new_x2"]].to_numpy()
+    delta, m1, m2 = geometry(*before)
+    # These two images have the lengths and the angle of the means, so T is orthogonal too.
+    gap = abs(after - [[m1 + delta / 2, m2], [m1 - delta / 2, m2]]).max()
+    holds = gap <= _ROUNDING
+    measured = "they agree to rounding error" if holds else f"they differ by {gap:.1e}"
+    return Finding(measured, verdict(holds=holds), gap, math.ulp(abs(before).max()))
+
+
+@claim(
+    "table1",
+    where="Table 1",
+    claim="Eq. 19 has the tabulated values for p = 2, n = 10 and delta = 4.",
+    printed="49 values, to four decimals",
+    criterion="Every value is within one unit of the last printed digit; partly, if most are.",
+    uses=("table1",),
+)
+def table1(run: Run, printed: Printed) -> Finding:
+    cells = facts.table1_cells(run["table1"], printed)
+    gaps = (cells["error"] - cells["printed"]).abs()
+    close = gaps <= LAST_DIGIT
+    return Finding(
+        f"{(~cells['differs']).sum()} of {len(cells)} match on rounding; the largest difference "
+        f"is {gaps.max():.5f}",
+        verdict(holds=close.all(), partly=close.mean() > 0.5),
+        gaps.max(),
+        cells["uncertainty"].max(),
+    )
+
+
+@claim(
+    "formula-plane",
+    where="Eq. 18-19",
+    claim="For p = 2, eq. 19 is the mean error of the (training set, hyperplane) pairs that make "
+    "no training error.",
+    printed="derived",
+    criterion=f"Table 1's cells are simulated. {_AGREE}",
+    uses=("table1-check",),
+)
+def formula_plane(run: Run, printed: Printed) -> Finding:
+    rows = run["table1-check"].table()
+    return _agreement(rows, rows["pooled_exact"].to_numpy())
+
+
+@claim(
+    "formula-general",
+    where="Eq. 17 and 19",
+    claim="With the density of eq. 17, the same holds for p ≥ 3.",
+    printed="derived, and never evaluated",
+    criterion=f"Points with p = 3, 10 and 50 are simulated. {_AGREE}",
+    uses=("general-check",),
+)
+def formula_general(run: Run, printed: Printed) -> Finding:
+    rows = run["general-check"].table().query("p >= 3")
+    return _agreement(rows, rows["pooled_exact"].to_numpy())
+
+
+@claim(
+    "symmetry",
+    where="Section 3",
+    claim="The error does not depend on the sign of m1.",
+    printed="E(m1, m2) = E(−m1, m2)",
+    criterion=f"The error simulated at m1 < 0 is compared with eq. 19 at −m1. {_AGREE}",
+    uses=("general-check",),
+)
+def symmetry(run: Run, printed: Printed) -> Finding:
+    # Our integral assumes the symmetry, so only a simulation can test it.
+    rows = run["general-check"].table().set_index(["p", "m1", "m2"])
+    negative = rows.query("m1 < 0")
+    mirrored = rows.loc[[(p, -m1, m2) for p, m1, m2 in negative.index], "pooled_exact"]
+    return _agreement(negative, mirrored.to_numpy())
+
+
+@claim(
+    "acceptance",
+    where="Eq. 3 and 19",
+    claim="The denominator of eq. 19 is the chance that a random line separates a random "
+    "training set.",
+    printed="derived",
+    criterion=f"In each case of Example 1 the simulated chance is within {STANDARD_ERRORS} "
+    "standard errors of it.",
+    uses=("example1",),
+)
+def acceptance(run: Run, printed: Printed) -> Finding:
+    cases = run["example1"].table("experiment")
+    z = (cases["acceptance"] - cases["exact_acceptance"]) / cases["acceptance_uncertainty"]
+    simulated, exact = (
+        facts.listed(cases[key], ".2g") for key in ("acceptance", "exact_acceptance")
+    )
+    return Finding(
+        f"simulated {simulated}; exact {exact}",
+        verdict(holds=(z.abs() <= STANDARD_ERRORS).all()),
+        z.abs().max(),
+        1,
+    )
+
+
+CLAIMS = (per_set, offsets, formula_plane, formula_general, acceptance, table1, symmetry)

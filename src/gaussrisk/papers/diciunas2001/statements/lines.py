@@ -1,0 +1,45 @@
+"""Eq. 20 and 21: the law of a line with N(0, 1) weights."""
+
+from gaussrisk.papers.claim import Finding, claim, verdict
+from gaussrisk.papers.diciunas2001.statements.criteria import LEVEL, Printed, Run
+
+_CRITERION = f"Simulated lines pass a Kolmogorov-Smirnov test at level {LEVEL:g}."
+_KOLMOGOROV_SD = 0.26  # of the statistic, times the square root of the sample's size
+
+
+def _fit(run: Run, quantity: str) -> Finding:
+    test = run["plane"].table().set_index("quantity").loc[quantity]
+    return Finding(
+        f"over {test['lines']:,.0f} lines the distribution functions differ by at most "
+        f"{test['largest_gap']:.4f} (p-value {test['p_value']:.2g})",
+        verdict(holds=test["p_value"] > LEVEL),
+        test["largest_gap"],
+        _KOLMOGOROV_SD / test["lines"] ** 0.5,
+    )
+
+
+@claim(
+    "line-distance",
+    where="Eq. 20, Fig. 3",
+    claim="Random lines thin out with their distance r from the origin.",
+    printed="density (1 + r²)^(−3/2)",
+    criterion=_CRITERION,
+    uses=("plane",),
+)
+def line_distance(run: Run, printed: Printed) -> Finding:
+    return _fit(run, "distance")
+
+
+@claim(
+    "line-angle",
+    where="Eq. 21, Fig. 3",
+    claim="The direction of a random line is uniform.",
+    printed="density 1/π",
+    criterion=_CRITERION,
+    uses=("plane",),
+)
+def line_angle(run: Run, printed: Printed) -> Finding:
+    return _fit(run, "angle")
+
+
+CLAIMS = (line_distance, line_angle)

@@ -1,0 +1,149 @@
+"""Section 3: the shape of the error surface."""
+
+import numpy as np
+
+from gaussrisk.papers.claim import Finding, claim, verdict
+from gaussrisk.papers.diciunas2001 import facts
+from gaussrisk.papers.diciunas2001.statements.criteria import (
+    STANDARD_ERRORS,
+    Printed,
+    Run,
+    all_or_some,
+)
+
+_FLATTENED = 0.1  # of the steepest slope on the way out
+_NEAR_RIDGE = 0.2
+
+
+@claim(
+    "flat-far",
+    where="Section 3",
+    claim="Both slopes of the surface vanish as either offset grows with the other held.",
+    printed="both limits are 0",
+    criterion=f"On every path the slope at an offset of 1,000 is under {_FLATTENED:.0%} of the "
+    "steepest on the way; partly, if on some.",
+    uses=("landscape",),
+)
+def flat_far(run: Run, printed: Printed) -> Finding:
+    far = run["landscape"].table("far")
+    far["slope"] = np.hypot(far["slope_m1"], far["slope_m2"])
+    far["held"] = far["m2"].where(far["growing"] == "m1", far["m1"])
+    paths = far.sort_values(["m1", "m2"]).groupby(["growing", "held"])
+    steepest = paths["slope"].max()
+    left = paths["slope"].last() / steepest
+    return Finding(
+        f"at an offset of 1,000, at most {left.max():.1%} of the steepest slope is left",
+        all_or_some(left < _FLATTENED),
+        left.max(),
+        (2 * paths["slope_uncertainty"].max() / steepest).max(),
+    )
+
+
+@claim(
+    "no-extremum",
+    where="Section 3, Fig. 2",
+    claim="The surface has no local minimum or maximum at a finite point.",
+    printed="none found",
+    criterion="The surface of Fig. 2, mirrored in both axes, has none that is deeper than twice "
+    "the bound on numerical error.",
+    uses=("landscape",),
+)
+def no_extremum(run: Run, printed: Printed) -> Finding:
+    extrema = run["landscape"].table("extrema")
+    return Finding(facts.extrema(run["landscape"]), verdict(holds=extrema.empty), len(extrema), 0)
+
+
+@claim(
+    "least-at-infinity",
+    where="Section 3, Fig. 2",
+    claim="The error approaches its least value as m2 grows along m1 = 0.",
+    printed="the minimum is at m1 = 0, m2 = ∞",
+    criterion="The error falls at each step along m1 = 0 out to m2 = 1,000, and no point of "
+    "Fig. 2 or of the other paths is lower.",
+    uses=("fig02", "landscape"),
+)
+def least_at_infinity(run: Run, printed: Printed) -> Finding:
+    far = run["landscape"].table("far")
+    path = far.query("growing == 'm2' and m1 == 0").sort_values("m2")
+    errors, bound = path["error"].to_numpy(), far["uncertainty"].max()
+    lowest = min(far["error"].min(), run["fig02"].table()["error"].min())
+    return Finding(
+        f"from {errors[0]:.5f} at the centre to {errors[-1]:.5f} at m2 = 1,000; the least "
+        f"anywhere is {lowest:.5f}",
+        verdict(holds=(np.diff(errors) < 0).all() and errors[-1] <= lowest + 2 * bound),
+        errors[-1],
+        bound,
+    )
+
+
+@claim(
+    "ridge",
+    where="Section 3, Fig. 2",
+    claim="The error is greatest along a curve close to m2 = m1^0.75.",
+    printed="m2 ≈ m1^0.75",
+    criterion=f"The m2 of greatest error is within {_NEAR_RIDGE:.0%} of the curve at each whole "
+    "m1 from 1 to 20; partly, if at most of them.",
+    uses=("landscape",),
+)
+def ridge(run: Run, printed: Printed) -> Finding:
+    crest = run["landscape"].table()
+    ratio = crest["m2"] / crest["power_law"]
+    near = (ratio - 1).abs() <= _NEAR_RIDGE
+    return Finding(
+        f"within {_NEAR_RIDGE:.0%} at {near.sum()} of {len(near)} values of m1; the ridge lies at "
+        f"{ratio.min():.0%} to {ratio.max():.0%} of the curve",
+        verdict(holds=near.all(), partly=near.mean() > 0.5),
+        near.sum(),
+        0,
+    )
+
+
+@claim(
+    "centred-not-best",
+    where="Abstract, Sections 3-4",
+    claim="In the plane, some non-centred data has a lower error than centred data.",
+    printed="0.0434 at (m1, m2) = (0, 20), against 0.0503",
+    criterion="At (0, 20) the pooled error is lower than at the centre by more than its bound, "
+    f"and the per-set error by {STANDARD_ERRORS} standard errors; partly, if one is.",
+    uses=("table1", "per-set"),
+)
+def centred_not_best(run: Run, printed: Printed) -> Finding:
+    pooled, per_set = (
+        run[name].table().set_index(["m1", "m2"]).loc[[(0, 0), (0, 20)]]
+        for name in ("table1", "per-set")
+    )
+    gain, simulated_gain = (-np.diff(rows["error"]).item() for rows in (pooled, per_set))
+    bound = pooled["uncertainty"].sum()
+    lower = gain > bound, simulated_gain > STANDARD_ERRORS * np.hypot(*per_set["uncertainty"])
+    return Finding(
+        "pooled {1:.4f} against {0:.4f}; per-set {3:.3f} against {2:.3f}".format(
+            *pooled["error"], *per_set["error"]
+        ),
+        verdict(holds=all(lower), partly=any(lower)),
+        gain,
+        bound,
+    )
+
+
+@claim(
+    "higher-dimensions",
+    where="End of Section 3",
+    claim="For p ≥ 3 too, some non-centred data has a lower error than centred data.",
+    printed="for all p ≥ 3, with no values",
+    criterion="At the paper's n = 10 and delta = 4, some offset tried beats the centre for every "
+    "p from 3 to 100; partly, if for some p.",
+    uses=("centring",),
+)
+def higher_dimensions(run: Run, printed: Printed) -> Finding:
+    rows = run["centring"].table().query("n == 10 and p >= 3")
+    beaten = ~rows["centred_is_best"]
+    return Finding(
+        f"holds for p = {facts.listed(rows['p'][beaten])}; centred data is best for "
+        f"p = {facts.listed(rows['p'][~beaten])}",
+        all_or_some(beaten),
+        beaten.sum(),
+        0,
+    )
+
+
+CLAIMS = (flat_far, no_extremum, least_at_infinity, ridge, centred_not_best, higher_dimensions)
