@@ -11,9 +11,9 @@ import numpy as np
 from gaussrisk.errors import UnreliableError
 from gaussrisk.rlzee.cone import inscribed_ellipsoid
 
-FLIGHTS = 12
-_FLIGHT_TIME = (1.0, 4.0)  # a coordinate moves by about one radius of the ellipsoid in unit time
-_MAX_BOUNCES = 1000  # a flight and a dimension; the usual number is 1 to 3
+FLIGHTS = 24
+_FLIGHT_TIME = (0.5, 2.0)  # a coordinate moves by about one radius of the ellipsoid in unit time
+_MAX_BOUNCES = 1000  # a flight and a dimension; the usual number is about 1
 
 
 def billiard_walk(

@@ -6,6 +6,8 @@ from scipy.optimize import nnls
 from gaussrisk.errors import UnreliableError
 from gaussrisk.rlzee.training import signed_points
 
+_LEAST_MARGIN = 1e-6  # of the features' range
+_UNDECIDED = "The solver could not decide whether the classes are linearly separable."
 _MAX_NEWTON_STEPS = 200
 _CENTRED = 0.3  # Newton decrement, in the ellipsoid's own radii
 _TO_WALL = 0.9  # the most of the way to a wall that a step may go
@@ -16,7 +18,7 @@ def separating_weights(X: np.ndarray, positive: np.ndarray) -> np.ndarray:
     """Return some separating weights for each set in X, or NaN where there are none.
 
     They have the widest margin once the features are standardised, and come from least-distance
-    programming (Lawson and Hanson, 1974, ch. 23). That resolves margins down to about 1e-7.
+    programming (Lawson and Hanson, 1974, ch. 23). A margin below `_LEAST_MARGIN` may be missed.
     """
     mean = X.mean(axis=1, keepdims=True)
     spread = np.ptp(X, axis=1, keepdims=True)
@@ -28,9 +30,13 @@ def separating_weights(X: np.ndarray, positive: np.ndarray) -> np.ndarray:
     try:
         mixtures = np.array([nnls(system, target, maxiter=30 * points)[0] for system in systems])
     except RuntimeError as error:
-        raise UnreliableError("Could not decide whether the classes are separable.") from error
+        raise UnreliableError(_UNDECIDED) from error
+    # Either answer comes with its proof: weights that separate, or a mixture of walls that cancels.
     weights = _apply(walls.mT, mixtures)
-    weights[_apply(walls, weights).min(axis=1) <= 0] = np.nan
+    inseparable = _apply(walls, weights).min(axis=1) <= 0
+    if (np.linalg.norm(weights[inseparable], axis=1) > _LEAST_MARGIN).any():
+        raise UnreliableError(_UNDECIDED)
+    weights[inseparable] = np.nan
     weights[:, :-1] /= spread[:, 0]
     weights[:, -1] -= np.vecdot(weights[:, :-1], mean[:, 0])
     return weights

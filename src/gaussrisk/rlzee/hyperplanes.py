@@ -33,7 +33,7 @@ def draw_hyperplanes(X: ArrayLike, y: ArrayLike, rng: np.random.Generator) -> np
     Raises
     ------
     UnreliableError
-        If the data's offset or units leave too few digits to place a hyperplane between the classes.
+        If the data's offset or units leave too few digits to place a hyperplane in the gap.
     """
     X, positive = training_sets(X, y)
     sets, points, p = X.shape

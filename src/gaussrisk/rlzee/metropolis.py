@@ -107,7 +107,7 @@ class Chains:
         self.shares = _EVEN_SHARE / BANDS + (1 - _EVEN_SHARE) * masses
 
     def _difference(self, states: np.ndarray, bands: np.ndarray) -> np.ndarray:
-        """Return symmetric steps shaped like the bands: differential evolution (ter Braak, 2006)."""
+        """Return symmetric steps shaped like the bands (differential evolution)."""
         first, second = self.rng.integers(states.shape[2], size=(2, len(bands)))
         scale = np.exp(self.rng.uniform(-1.5, 0.5, len(bands)))
         return scale * (states[:, bands, first] - states[:, bands, second])

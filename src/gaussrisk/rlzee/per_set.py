@@ -65,7 +65,7 @@ def per_set_average(
 def _work(p: int, n: int) -> int:
     """Return the cost of one training set, roughly in multiplications."""
     if p == 2:
-        return 1000 + 100 * n
+        return 2000 + 200 * n
     size = min(p + 1, 2 * n)
     return 10_000 + 2 * n * size * (100 + 5 * size) + 2 * n * p * (20 + size // 4)
 

@@ -20,6 +20,7 @@ from gaussrisk.rlzee.training import hyperplane_error, training_sets
 _SPHERE = 4 * np.pi
 _TOLERANCE = 1e-6  # on a piece's share of the mean error
 _NO_TURN = 1e-12  # radians
+_NO_GAP = 1e-14  # of the distance from the origin
 _BLOCK = 500  # sets integrated at once
 
 
@@ -55,7 +56,9 @@ class Polygons:
         heading = np.angle(ones.mean(axis=1) + zeros.mean(axis=1))
         first = _first_separating_angle(ones, zeros, heading)
         last = -_first_separating_angle(ones.conj(), zeros.conj(), -heading)
-        self.separable = last - first > _NO_TURN
+        # Hulls that only touch leave a range of angles, but no gap.
+        gap = _worst_pair(ones, zeros, (first + last) / 2).real
+        self.separable = (last - first > _NO_TURN) & (gap > _NO_GAP * abs(points).max(axis=1))
 
         first, last = first[self.separable], last[self.separable]
         touching_ones = _touching_lines(ones[self.separable], first, last, side=1)
@@ -134,16 +137,20 @@ def _lowest(points: np.ndarray, normal: np.ndarray) -> np.ndarray:
     return points[np.arange(len(points)), heights.argmin(axis=1)]
 
 
+def _worst_pair(ones: np.ndarray, zeros: np.ndarray, angle: np.ndarray) -> np.ndarray:
+    """Return the step between the classes' closest points, along (real) and across the normal."""
+    normal = np.exp(1j * angle)
+    return (_lowest(ones, normal) + _lowest(zeros, normal)) * normal.conj()
+
+
 def _first_separating_angle(ones: np.ndarray, zeros: np.ndarray, heading: np.ndarray) -> np.ndarray:
     """Turn each normal anticlockwise until it separates, or has turned half a circle."""
     angle = heading - np.pi / 2
     turning = np.arange(len(angle))
     while len(turning):
-        normal = np.exp(1j * angle[turning])
-        worst = (_lowest(ones[turning], normal) + _lowest(zeros[turning], normal)) * normal.conj()
+        worst = _worst_pair(ones[turning], zeros[turning], angle[turning])
         # No smaller turn than this puts the worst pair of points in order.
         turn = np.where(worst.real < 0, np.arctan2(-worst.real, worst.imag), 0)
-        turn[worst == 0] = np.pi  # a point that is in both classes
         angle[turning] += turn
         turning = turning[(turn > _NO_TURN) & (angle[turning] < heading[turning] + np.pi / 2)]
     return angle

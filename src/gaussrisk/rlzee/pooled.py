@@ -7,7 +7,7 @@ from gaussrisk.errors import UnreliableError
 from gaussrisk.rlzee.metropolis import BANDS, Chains
 
 MAX_STEPS = 50_000  # a chain
-MAX_STEPS_TO_MIX = 4_000
+MAX_RESTARTS = 5
 _WARM_UP = 50
 _FIRST_RUN = 100
 _MAX_BETWEEN_SHARE = 0.2  # of the variance; a chain is then worth five independent draws or more
@@ -20,7 +20,7 @@ def pooled_average(chains: Chains, target_se: float) -> tuple[float, float]:
     A run in which the chains disagree counts as warm-up, and one twice as long follows it.
     """
     _run(chains, _WARM_UP)
-    steps, spent = _FIRST_RUN, _WARM_UP
+    steps, spent, restarts = _FIRST_RUN, _WARM_UP, 0
     sums, length = np.zeros((2, 2, len(chains.error))), 0
     while True:
         sums += _run(chains, steps)
@@ -29,12 +29,12 @@ def pooled_average(chains: Chains, target_se: float) -> tuple[float, float]:
         errors = means[0]
         standard_error = errors.std(ddof=1) / np.sqrt(len(errors))
         if not all(map(_mixed, means, squares)):
-            if spent >= MAX_STEPS_TO_MIX:
+            if restarts == MAX_RESTARTS or spent + 2 * length > MAX_STEPS:
                 raise UnreliableError(
                     f"Chains started far apart had not mixed after {spent:,} steps, so there is no "
                     "estimate. rlzee_error gives the pooled average exactly."
                 )
-            steps, sums, length = min(2 * length, MAX_STEPS_TO_MIX), np.zeros_like(sums), 0
+            steps, sums, length, restarts = 2 * length, np.zeros_like(sums), 0, restarts + 1
         elif standard_error <= target_se:
             return float(errors.mean()), float(standard_error)
         else:
@@ -42,7 +42,7 @@ def pooled_average(chains: Chains, target_se: float) -> tuple[float, float]:
             if reachable > target_se:
                 raise UnreliableError(
                     f"target_se = {target_se:g} is out of reach: the budget of {MAX_STEPS:,} steps "
-                    f"a chain would give about {reachable:.1e}. Raise target_se, or use rlzee_error."
+                    f"a chain would give about {reachable:.1e}. Raise it, or use rlzee_error."
                 )
             wanted = 1.1 * length * (standard_error / target_se) ** 2
             steps = min(int(wanted) - length, MAX_STEPS - spent)

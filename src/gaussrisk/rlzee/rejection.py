@@ -33,7 +33,7 @@ def separating_hyperplanes(
     """
     if not isinstance(draws, int | np.integer) or draws < 0:
         raise InputError(f"draws must be a whole number, 0 or more, not {draws!r}.")
-    (walls,) = signed_points(*training_sets([X], y))
+    (walls,) = signed_points(*training_sets(np.asarray(X)[None], y))
     size = walls.shape[1]
     block = max(1, _BLOCK // max(walls.shape))
     kept = [np.empty((0, size))]

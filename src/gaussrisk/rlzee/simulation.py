@@ -36,6 +36,10 @@ class SimulatedError(Estimate):
     separable_share_uncertainty: float | None = None
     draws: float | None = None
 
+    def __post_init__(self) -> None:
+        # At delta = 0 every draw is 1/2, and rounding is the only error left.
+        object.__setattr__(self, "uncertainty", max(self.uncertainty, 1e-14 * self.value))
+
 
 def simulate_rlzee(
     p: int,
@@ -76,11 +80,10 @@ def simulate_rlzee(
         If chains started far apart do not mix, almost no set is separable, or `target_se` is
         beyond the budget. Budgets count work, not time.
     """
-    point = {"p": p, "n": n, "delta": delta, "m1": m1, "m2": m2}
-    for name, value in point.items():
-        if np.ndim(value):
+    point = check_domain(p, n, delta, m1, m2)
+    for name, value in zip(("p", "n", "delta", "m1", "m2"), point, strict=True):
+        if value.ndim:
             raise InputError(f"{name} must be one number: simulate_rlzee takes a point at a time.")
-    check_domain(p, n, delta, m1, m2)
     if average not in ("pooled", "per-set"):
         raise InputError(f"average must be 'pooled' or 'per-set', not {average!r}.")
     if not (isinstance(target_se, Real) and 0 < target_se < np.inf):

@@ -1,0 +1,98 @@
+import numpy as np
+import pytest
+from scipy.optimize import linprog
+from scipy.special import ndtr
+from scipy.stats import ks_2samp
+
+from gaussrisk import rlzee_error
+from gaussrisk.errors import InputError
+from gaussrisk.rlzee.polygon import Polygons, set_statistics
+from gaussrisk.rlzee.rejection import separating_hyperplanes
+from gaussrisk.rlzee.training import signed_points
+
+
+def sample(sets, n, delta, m1, m2, seed=0):
+    means = np.array([[m1 - delta / 2, m2], [m1 + delta / 2, m2]])
+    y = np.tile([0, 1], n)
+    return means[y] + np.random.default_rng(seed).standard_normal((sets, 2 * n, 2)), y, means
+
+
+def by_angle_and_intercept(X, y, means):
+    """Acceptance and error by brute quadrature over a line's angle and intercept (eq. 20, 21)."""
+
+    def limits(angle):
+        normal = np.stack([np.cos(angle), np.sin(angle)])
+        return normal, -(X[y == 1] @ normal).min(axis=0), -(X[y == 0] @ normal).max(axis=0)
+
+    coarse, step = np.linspace(0, 2 * np.pi, 2000, endpoint=False, retstep=True)
+    _, low, high = limits(coarse)
+    coarse = coarse[np.convolve(np.tile(high > low, 3), [1, 1, 1], "same")[2000:4000] > 0]
+    normal, low, high = limits((coarse[:, None] + np.arange(50) * step / 50).ravel())
+    nodes, weights = np.polynomial.legendre.leggauss(40)
+    half = np.maximum(high - low, 0) / 2
+    t = low + half * (1 + nodes[:, None])
+    mass = weights[:, None] * half * (1 + t**2) ** -1.5 / (4 * np.pi) * step / 50
+    error = (ndtr(means[0] @ normal + t) + ndtr(-means[1] @ normal - t)) / 2
+    return mass.sum(), (mass * error).sum() / mass.sum()
+
+
+@pytest.mark.parametrize(
+    "point",
+    [(1, 3, 0, 0), (2, 2, 1, 1), (10, 5, 0, 0), (10, 5, 10, 4), (3, 8, 0, 100), (10, 6, 300, 100)],
+)
+def test_statistics_match_another_quadrature(point):
+    X, y, means = sample(3, *point)
+    found = set_statistics(X, y, means)
+    assert found.separable.any()
+    for k in np.flatnonzero(found.separable):
+        acceptance, error = by_angle_and_intercept(X[k], y, means)
+        assert found.acceptance[k] == pytest.approx(acceptance, rel=1e-5)
+        assert found.error[k] == pytest.approx(error, abs=1e-5)
+
+
+@pytest.mark.parametrize("point", [(1, 3, 0, 0), (2, 3, 1, 1), (10, 6, 3, 2)])
+def test_draws_and_acceptance_match_rejection(point):
+    X, y, means = sample(1, *point)
+    rng, draws = np.random.default_rng(1), 500_000
+    kept = separating_hyperplanes(X[0], y, draws, rng)
+    expected = draws * set_statistics(X, y, means).acceptance[0]
+    assert abs(len(kept) - expected) < 4 * np.sqrt(expected)
+    drawn = Polygons(X, y == 1).draw(20_000, rng)[:, 0]
+    assert (signed_points(X[0], y == 1) @ drawn.T > 0).all()
+    kept /= np.linalg.norm(kept, axis=1, keepdims=True)
+    assert ks_2samp(kept, drawn).pvalue.min() > 1e-3
+
+
+def test_weighting_sets_by_acceptance_gives_the_pooled_integral():
+    found = set_statistics(*sample(4000, 10, 4, 4, 2))
+    exact = rlzee_error(2, 10, 4, 4, 2)
+    excess = found.acceptance * np.nan_to_num(found.error - exact.value)
+    for residual in (excess, found.acceptance - np.exp(exact.log_p_zee)):
+        assert abs(residual.mean()) < 4 * residual.std() / np.sqrt(len(residual))
+
+
+def test_separability_matches_a_linear_program_with_ties_and_unequal_classes():
+    X, y = np.random.default_rng(0).integers(-2, 3, (400, 5, 2)), np.array([0, 1, 0, 1, 0])
+    feasible = [
+        linprog(np.zeros(3), -walls, -np.ones(5), bounds=(None, None)).success
+        for walls in signed_points(X, y == 1)
+    ]
+    found = set_statistics(X, y, np.eye(2))
+    np.testing.assert_array_equal(found.separable, feasible)
+    np.testing.assert_array_equal(found.acceptance > 0, feasible)
+    np.testing.assert_array_equal(np.isfinite(found.error), feasible)
+
+
+@pytest.mark.parametrize(
+    "points", [[[2, -1], [2, -2], [2, -2]], [[0, 0], [1, 1], [3, 3]], [[1, 1], [1, 1], [1, 1]]]
+)
+def test_touching_hulls_are_inseparable(points):
+    found = set_statistics([points], [0, 1, 0], np.eye(2))
+    assert not found.separable[0]
+    assert found.acceptance[0] == 0
+    assert np.isnan(found.error[0])
+
+
+def test_refuses_other_dimensions():
+    with pytest.raises(InputError, match="plane"):
+        set_statistics(np.ones((1, 2, 3)), [0, 1], np.eye(2))
