@@ -1,5 +1,6 @@
 """Blocks of a comparison on Gaussian classes. Each keeps a bounded amount of detail."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -60,11 +61,9 @@ def _replicate(
         for spec in parameters.classifiers:
             trial = run_trial(classes, spec, X, y, fit_seed, parameters.features)
             names = {"classifier": spec.title, "replication": replication}
-            failed = trial.model is None
-            fits.append(
-                {**names, **trial.measures, "failed": failed, "unconverged": trial.unconverged}
-            )
-            remarks += [(spec.title, failed, note) for note in trial.notes]
+            failed, unconverged = trial.outcome == "failed", trial.outcome == "unconverged"
+            fits.append({**names, **trial.measures, "failed": failed, "unconverged": unconverged})
+            remarks += [(spec.title, trial.outcome, note) for note in trial.notes]
             if replication in traced and not failed:
                 resolution = _COARSE if replication else _FINE
                 boundaries.append(_boundary(trial.model, view, resolution, spec.title, replication))
@@ -101,12 +100,12 @@ def _scene(
     }
 
 
-def _reduce(fits: pd.DataFrame, remarks: list[tuple[str, bool, str]]) -> Tables:
+def _reduce(fits: pd.DataFrame, remarks: Sequence[tuple[str, str, str]]) -> Tables:
     counts = fits.groupby("classifier", sort=False)[["failed", "unconverged"]].sum()
     tables = {"moments": block_moments(fits, MEASURES), "counts": counts.reset_index()}
     if len(kept := fits[fits["replication"] < KEPT_SAMPLES]):
         tables["samples"] = kept.drop(columns="noise")
     if remarks:
-        frame = pd.DataFrame(remarks, columns=["classifier", "failed", "text"])
+        frame = pd.DataFrame(remarks, columns=["classifier", "outcome", "text"])
         tables["remarks"] = frame.groupby([*frame], sort=False).size().reset_index(name="count")
     return tables

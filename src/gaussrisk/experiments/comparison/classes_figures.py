@@ -1,6 +1,7 @@
 """The figures of a comparison on Gaussian classes."""
 
 from collections.abc import Iterator, Mapping
+from textwrap import fill
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ from gaussrisk.plotting.styles import BAYES_STYLE, Style, add_legend, classifier
 from gaussrisk.plotting.theme import INK, literal, subplots
 
 _BEST = {BAYES: BAYES_STYLE}
+_TITLE_WIDTH = 16  # characters
 
 
 def draw(results: Results) -> Iterator[tuple[str, Figure]]:
@@ -57,7 +59,8 @@ def _errors_figure(results: Results, styles: Mapping[str, Style]) -> Figure:
     if parameters.priors[0] != parameters.priors[1]:
         panels["balanced_"] = "balanced"
 
-    figure, axes = subplots(1, len(panels), height=0.4 * len(styles) + 0.9, sharey=True)
+    height = 0.4 * len(styles) + 0.9 + 0.16 * (max(map(len, panels.values())) // _TITLE_WIDTH)
+    figure, axes = subplots(1, len(panels), height=height, sharey=True)
     for ax, (part, heading) in zip(axes, panels.items(), strict=True):
         error, uncertainty = means[f"{part}error"], means[f"{part}uncertainty"]
         for row, (title, style) in enumerate(styles.items()):
@@ -75,7 +78,7 @@ def _errors_figure(results: Results, styles: Mapping[str, Style]) -> Figure:
             markeredgewidth=0.9,
             zorder=4,
         )
-        ax.set_title(literal(heading), wrap=True)
+        ax.set_title(literal(fill(heading, _TITLE_WIDTH)))
         _label_errors(ax)
     label_rows(axes[0], list(styles), _failures(means["failed_fits"], parameters.replications))
     add_legend(figure, _BEST, grow=True)

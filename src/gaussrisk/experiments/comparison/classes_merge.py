@@ -24,23 +24,24 @@ def merge(parameters: Parameters, tables: Tables) -> Tables:
     """Make the main table, a row for each classifier and one for the Bayes rule, and the curves."""
     moments = pool_moments(tables["moments"])
     counts = tables["counts"].groupby("classifier").sum()
-    remarks = tables.get("remarks", pd.DataFrame(columns=["classifier", "failed", "text", "count"]))
+    remarks = tables.get(
+        "remarks", pd.DataFrame(columns=["classifier", "outcome", "text", "count"])
+    )
 
     rows = []
     for title, average in averages(parameters.classifiers).items():
         failed, unconverged = counts.loc[title, ["failed", "unconverged"]]
         own = remarks[remarks["classifier"] == title]
-        reasons, cautions = (_commonest(own[own["failed"] == flag]) for flag in (True, False))
         row = {
             "classifier": title,
             **_errors(moments.loc[title]),
             "replications": parameters.replications,
             "failed_fits": failed,
             "unconverged_fits": unconverged,
-            "failure": next(iter(reasons), ""),
+            "failure": next(iter(_commonest(own, "failed")), ""),
             "average": average,
         }
-        _warn(row, cautions)
+        _warn(row, own)
         rows.append(row)
     rows.append(_bayes_row(gaussian_classes(parameters)))
 
@@ -74,17 +75,20 @@ def _bayes_row(classes: GaussianClasses) -> dict[str, Any]:
     return row | dict.fromkeys(("replications", "failed_fits", "unconverged_fits"), 0)
 
 
-def _commonest(remarks: pd.DataFrame) -> dict[str, int]:
-    counts = remarks.groupby("text")["count"].sum().sort_values(ascending=False, kind="stable")
-    return counts.head(_MAX_REMARKS).to_dict()
+def _commonest(remarks: pd.DataFrame, outcome: str) -> dict[str, int]:
+    counts = remarks[remarks["outcome"] == outcome].groupby("text")["count"].sum()
+    return counts.sort_values(ascending=False, kind="stable").head(_MAX_REMARKS).to_dict()
 
 
-def _warn(row: dict[str, Any], cautions: dict[str, int]) -> None:
+def _warn(row: dict[str, Any], remarks: pd.DataFrame) -> None:
     total, failed, unconverged = row["replications"], row["failed_fits"], row["unconverged_fits"]
+    cautions = _commonest(remarks, "fitted")
     messages = [f"on {count:,} of {total:,} samples: {text}" for text, count in cautions.items()]
     if unconverged:
+        reasons = _commonest(remarks, "unconverged")
         messages.append(
-            f"{unconverged:,} of {total:,} fits did not converge, and are scored as they stopped."
+            f"{unconverged:,} of {total:,} fits did not converge, and are scored as they stopped. "
+            f"{next(iter(reasons), '')}"
         )
     if failed:
         rest = ", so its errors are those of the rest" if failed < total else ""

@@ -27,9 +27,9 @@ def curve_seconds(specs: Iterable[ClassifierSpec], n: int, p: int) -> float:
 
 
 def job_memory_mb(specs: Iterable[ClassifierSpec], points: int, p: int) -> int:
-    """The libraries and an SVM's kernel cache, and the copies of a sample that a fit makes."""
+    """The libraries and an SVM's kernel cache, and up to five copies of a sample."""
     width = max(p + 8, *(spec.hidden or 0 for spec in specs))
-    return max(1000, 600 + points * width * 8 * 8 // 10**6)
+    return max(1000, 600 + 5 * points * width * 8 // 10**6)
 
 
 def _extra_seconds(spec: ClassifierSpec, points: int, p: int) -> float:

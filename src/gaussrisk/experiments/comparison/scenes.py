@@ -1,6 +1,7 @@
 """Figures of classes and boundaries, from the tables of `view` and `tracing`."""
 
 from collections.abc import Mapping
+from textwrap import fill
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,7 @@ from gaussrisk.plotting.theme import COLUMN_WIDTH, MUTED, literal, subplots
 
 _LABELS_HEIGHT = 0.7
 _AXIS_WIDTH = 0.6
+_TITLE_WIDTH = 84  # characters across the page
 
 
 def sample_figure(
@@ -40,7 +42,7 @@ def sample_figure(
     """
     frame, gaussians, boundaries = tables["frame"], tables["gaussians"], tables["boundaries"]
     visible = set(boundaries["classifier"])
-    absent = {t: "no fit" if t in unfitted else "out of view" for t in styles if t not in visible}
+    absent = {t: "no fit" if t in unfitted else "none in view" for t in styles if t not in visible}
     if len(frame) == 1:
         return _line_figure(tables, styles, absent)
 
@@ -82,7 +84,7 @@ def variation_figure(
         draw_boundaries(ax, boundaries, {title: style}, alpha=0.4, linewidth=0.7, linestyle="-")
         draw_boundaries(ax, boundaries, reference, zorder=4)
         set_frame(ax, frame)
-        ax.set_title(literal(_remarked(title, remarks)))
+        ax.set_title(literal(fill(_remarked(title, remarks), _TITLE_WIDTH // columns)))
         lowest = index + columns >= len(styles)
         ax.tick_params(labelbottom=lowest)
         ax.xaxis.label.set_visible(lowest)

@@ -1,7 +1,7 @@
 """One classifier on one training sample of known Gaussian classes."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -22,7 +22,7 @@ class Trial:
 
     model: Any = None
     measures: dict[str, float] = field(default_factory=lambda: dict.fromkeys(MEASURES, np.nan))
-    unconverged: bool = False
+    outcome: Literal["fitted", "unconverged", "failed"] = "failed"
     notes: tuple[str, ...] = ()
 
 
@@ -50,4 +50,4 @@ def run_trial(
     training_error = np.mean(model.predict(X) != y)
     noise = (runs[0].value - runs[-1].value) ** 2 / 4
     measures = dict(zip(MEASURES, [*errors, training_error, noise], strict=True))
-    return Trial(model, measures, not converged, notes)
+    return Trial(model, measures, "fitted" if converged else "unconverged", notes)
