@@ -9,9 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
-from sklearn.utils.validation import check_is_fitted
 
 from gaussrisk.compare.extraction import rule_of
 from gaussrisk.errors import GaussriskWarning, InputError
@@ -22,6 +20,7 @@ from gaussrisk.gaussian.rules import LinearRule, QuadraticRule, is_finite
 from gaussrisk.gaussian.simulation import ErrorSimulator
 
 _BALANCED = np.array([0.5, 0.5])
+_DOUBTFUL = 1e-4  # a bound that would show in an error quoted to four places
 
 
 @dataclass(frozen=True)
@@ -136,7 +135,10 @@ class GaussianClasses:
         labels = self._labels_of(fitted)
         rule = rule_of(fitted)
         if rule is None:
-            return self._simulate(fitted, labels, points, seed)
+            try:
+                return self._simulate(fitted, labels, points, seed)
+            except NotFittedError:
+                raise InputError(f"This {type(fitted).__name__} is not fitted. Call fit.") from None
 
         if rule.weights.shape != (self.p,):
             raise InputError(self._wrong_width(rule.weights.shape[-1]))
@@ -155,6 +157,13 @@ class GaussianClasses:
         return ErrorSimulator(self.means, self.factors, self.priors, self._bayes_errors[0])
 
     def _exact(self, errors: np.ndarray, bounds: np.ndarray) -> ErrorRate:
+        if bounds.max() > _DOUBTFUL:
+            warnings.warn(
+                f"Rounding may have changed a class's error by up to {min(bounds.max(), 1):.1g}. "
+                "Centre the features, and leave out any that are nearly collinear.",
+                GaussriskWarning,
+                stacklevel=3,
+            )
         return self._report(errors, [shares @ bounds for shares in self._mixtures], exact=True)
 
     def _simulate(self, fitted: Any, labels: Sequence[Any], points: int, seed: Any) -> ErrorRate:
@@ -190,11 +199,6 @@ class GaussianClasses:
             return 0, 1
         if isinstance(fitted, type) or not hasattr(fitted, "predict"):
             raise InputError(f"true_error needs a fitted classifier, not {fitted!r}.")
-        if isinstance(fitted, BaseEstimator) and not hasattr(fitted, "classes_"):
-            try:
-                check_is_fitted(fitted)
-            except NotFittedError:
-                raise InputError(f"This {type(fitted).__name__} is not fitted. Call fit.") from None
         if getattr(fitted, "n_features_in_", self.p) != self.p:
             raise InputError(self._wrong_width(fitted.n_features_in_))
 

@@ -51,7 +51,7 @@ class _Discriminant(RuleClassifier):
         constant = np.diag(moments.pooled()) == 0
         differs = np.abs(moments.gap) > 4 * np.spacing(np.abs(moments.means[0]))
         if (constant & differs).any():
-            j = np.argmax(constant & differs)
+            j = int(np.argmax(constant & differs))
             raise InputError(
                 f"Feature {self._feature(j)} has zero variance within each class, and separates "
                 f"the classes by itself: it is {moments.means[0, j]:g} in class {self._class(0)} "
@@ -67,14 +67,14 @@ class _Discriminant(RuleClassifier):
     def _class(self, k: int) -> str:
         return repr(str((self.classes_ if self.class_names is None else self.class_names)[k]))
 
-    def _feature(self, j: int | np.integer) -> str:
+    def _feature(self, j: int) -> str:
         names = self.feature_names
         if names is None:
             names = getattr(self, "feature_names_in_", None)
         return str(j + 1) if names is None else repr(str(names[j]))
 
     def _features(self, chosen: np.ndarray) -> str:
-        names = [self._feature(j) for j in np.flatnonzero(chosen)]
+        names = [self._feature(j) for j in np.flatnonzero(chosen).tolist()]
         more = f" and {len(names) - 8} more" if len(names) > 8 else ""
         return f"feature{'s' * (len(names) > 1)} {', '.join(names[:8])}{more}"
 

@@ -84,6 +84,13 @@ def _from_naive_bayes(model: GaussianNB) -> Rule | None:
 
 
 def _from_svm(model: SVC) -> Rule | None:
+    rule = _expand_kernel(model)
+    if rule is None or rule.intercept or rule.weights.any() or np.any(getattr(rule, "matrix", 0)):
+        return rule
+    return LinearRule(rule.weights, 1.0)  # every point ties, and libsvm gives a tie to class 1
+
+
+def _expand_kernel(model: SVC) -> Rule | None:
     if model.kernel == "linear":
         return _from_coefficients(model)
     if model.kernel != "poly" or model.degree not in (1, 2):

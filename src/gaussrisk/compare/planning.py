@@ -22,6 +22,7 @@ _INTERVAL = 2.5  # standard errors; above 1.96 because the search looks at sever
 _DECISIVE = 5.0  # standard errors from the target, at which an n gets no more replications
 _RESOLUTION = 0.002  # relative, of the bisection
 _MIN_FITS = 8
+_ROUNDING = 1 + 1e-10
 
 
 @dataclass(frozen=True)
@@ -112,20 +113,20 @@ class _Search:
         self.classes, self.classifier, self.target = classes, classifier, target
         self.seed, self.progress = np.random.default_rng(seed).integers(2**63), progress
         self.cheap = uses_only_moments(classifier)
-        self.largest = 2**29 if self.cheap else 2**14
+        self.largest = 2**29 if self.cheap else 2**13
         self.tallies: dict[int, Tally] = {}
 
     def refuse_unreachable(self) -> None:
         """Compare the target with the Bayes error and, where it is known, the curve's limit."""
         bayes = self.classes.bayes_error()
-        if self.target <= bayes.value + bayes.uncertainty:
+        if self.target <= bayes.value * _ROUNDING:
             raise InputError(
                 f"No classifier reaches an error of {self.target:g}: the Bayes error of these "
                 f"classes is {bayes.value:.6g}. Choose a higher target."
             )
         if self.cheap:
             limit = self.classes.true_error(_limiting_rule(self.classes, self.classifier))
-            if self.target <= limit.value + limit.uncertainty:
+            if self.target <= limit.value * _ROUNDING:
                 raise self._unreachable(f"even with unlimited data its error is {limit.value:.6g}")
 
     def climb(self) -> None:
@@ -171,7 +172,7 @@ class _Search:
             self.progress(n)
         tally, block, budget = Tally(), 0, self._budget(n)
         while tally.replications < budget:
-            size = max(tally.replications, budget // 32, 16)
+            size = max(tally.replications, budget // (32 if self.cheap else 8), 16)
             tally += replicate(self.classes, [self.classifier], n, block, size, self.seed)[0]
             block += 1
             hopeless = tally.replications >= 64 and not tally.fits
@@ -182,11 +183,11 @@ class _Search:
         return tally
 
     def _budget(self, n: int) -> int:
-        """Replications that cost about a second or less, but never so few as to mislead."""
+        """Fewer replications where each costs more; their errors then vary less, too."""
         if self.cheap:
             most = 2**12 if self.classifier.name == "qda" else 2**15
             return int(np.clip(2**22 // self.classes.p**2, 64, most))
-        return int(np.clip(2**16 // n, 32, 512))
+        return int(np.clip(2**16 // n, 32, 256))
 
     def _meets(self, tally: Tally, margin: float) -> bool:
         return _usable(tally) and tally.error + margin * tally.uncertainty <= self.target

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone, is_regressor
@@ -20,7 +20,7 @@ from gaussrisk.gaussian.rules import LinearRule, Rule, is_finite, stack
 from gaussrisk.gaussian.training_sets import TrainingSets
 from gaussrisk.rlzee.hyperplanes import draw_hyperplanes
 
-Classifier = ClassifierSpec | BaseEstimator
+Classifier: TypeAlias = ClassifierSpec | BaseEstimator
 
 _MAX_COORDINATES = 10**7  # in one class's points
 _SETS_AT_ONCE = 1024

@@ -41,7 +41,8 @@ def sign_probabilities(
     Returns
     -------
     probabilities, bounds
-        Of shape (..., 2): the two probabilities, and bounds on their numerical error.
+        Of shape (..., 2): the two probabilities, and bounds on the error of the integration. The
+        coefficients are first scaled, which rounds them; `bounded_class_errors` allows for that.
     """
     shape, p = (*np.shape(constant), 2), squares.shape[-1]
     squares, slopes, constant = squares.reshape(-1, p), slopes.reshape(-1, p), np.ravel(constant)

@@ -36,6 +36,7 @@ def bounded_class_errors(
     # factorising a covariance stretches z by `stretch`.
     rounding = _EPS * (4 + np.sqrt(means.shape[1]))
     stretch = rounding + rule_error + 2 * _EPS * _condition(factors @ factors.mT)
+    level_slack = rule_error * (abs(rule.intercept) + abs(rule.weights @ (means[1] - means[0])))
     shifts = np.array([0, -1, 1])[:, None]
 
     if isinstance(rule, LinearRule):
@@ -43,7 +44,7 @@ def bounded_class_errors(
         absolute = LinearRule(np.abs(rule.weights), np.abs(rule.intercept))
         gross_location, gross_spread = _linear_form(absolute, np.abs(means), np.abs(factors))
         cancellation = np.divide(gross_spread, spread, out=np.zeros(2), where=spread > 0)
-        slack = (rounding + rule_error) * gross_location
+        slack = level_slack + rounding * gross_location
         slack += (stretch + rounding * cancellation) * np.abs(location)
         errors = _normal_errors(location + shifts * slack, spread)
         bounds = 4 * _EPS * errors
@@ -56,7 +57,7 @@ def bounded_class_errors(
         square_slack += 2 * stretch * np.abs(squares).max(axis=1)
         slope_slack = rounding * np.hypot.reduce(gross[1], axis=1)
         slope_slack += stretch * np.hypot.reduce(slopes, axis=1, initial=0)
-        constant_slack = (rounding + rule_error) * gross[2]
+        constant_slack = level_slack + rounding * gross[2] + rule_error * np.abs(constant)
         signs, sign_bounds = sign_probabilities(  # using |z| <= (|z|^2 + 1) / 2
             squares + (shifts * (square_slack + slope_slack / 2))[..., None],
             np.broadcast_to(slopes, (3, *slopes.shape)),

@@ -47,11 +47,14 @@ class QuadraticRule:
 
     def after_scaling(self, offset: np.ndarray, scale: np.ndarray) -> "QuadraticRule":
         """The rule on x that applies this one to ``(x - offset) / scale``."""
+        centre = offset + scale * self.centre
+        slip = (centre - offset) / scale - self.centre  # how far rounding has moved the centre
+        pull = self.matrix @ slip
         return QuadraticRule(
-            self.matrix / scale[..., :, None] / scale[..., None, :],
-            self.weights / scale,
-            self.intercept,
-            offset + scale * self.centre,
+            self.matrix / np.outer(scale, scale),
+            (self.weights + 2 * pull) / scale,
+            self.intercept + (self.weights + pull) @ slip,
+            centre,
         )
 
 
@@ -141,7 +144,7 @@ def split_scale(covariances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _invert(covariances: np.ndarray) -> np.ndarray:
-    """Invert through the correlations, so that the features' units cost no accuracy."""
+    """Invert through the correlations' factor, so that units and collinearity cost the least."""
     sd, correlations = split_scale(covariances)
-    inverse = np.linalg.inv(correlations) / sd[..., :, None] / sd[..., None, :]
-    return (inverse + inverse.mT) / 2
+    whitener = np.linalg.inv(np.linalg.cholesky(correlations)) / sd[..., None, :]
+    return whitener.mT @ whitener

@@ -1,0 +1,135 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+from gaussrisk import GaussianClasses
+from gaussrisk.errors import GaussriskWarning, InputError
+from gaussrisk.gaussian.rules import LinearRule
+
+EYE, ORIGIN = np.eye(8), np.zeros(8)
+LAMBDA = GaussianClasses(
+    [ORIGIN, [3.86, 3.10, 0.84, 0.84, 1.64, 1.08, 0.26, 0.01]],
+    [EYE, np.diag([8.41, 12.06, 0.12, 0.22, 1.49, 1.77, 0.35, 2.73])],
+)
+ASSAY = GaussianClasses(
+    [[0, 0], [2, 1]], [np.eye(2), [[2, 0.5], [0.5, 1]]], [0.9, 0.1], names=["well", "ill"]
+)
+X, Y = ASSAY.sample([60, 30], seed=0)
+
+
+@pytest.mark.parametrize(
+    ("classes", "expected"),
+    [  # the first three are Fukunaga's I-I, I-4I and I-Lambda
+        (GaussianClasses([ORIGIN, 2.56 * EYE[0]], [EYE, EYE]), 0.1002725680),
+        (GaussianClasses([ORIGIN, ORIGIN], [EYE, 4 * EYE]), 0.0900132715),
+        (LAMBDA, 0.0180063007),
+        (GaussianClasses([175, 162], [49, 49]), 0.1765556173),
+        (GaussianClasses([1e12 + 175, 1e12 + 162], [49, 49]), 0.1765556173),
+        (GaussianClasses([ORIGIN, 2 * EYE[0]], [EYE, (1 + 1e-10) * EYE]), 0.1586552539),
+        (GaussianClasses([ORIGIN, ORIGIN], [EYE, EYE], [0.3, 0.7]), 0.3),
+        (GaussianClasses([ORIGIN, ORIGIN], [EYE, EYE]), 0.5),
+    ],
+)
+def test_bayes_errors_meet_the_reference_values(classes, expected):
+    error = classes.bayes_error()
+    assert error.value == pytest.approx(expected, abs=5e-11)
+    assert error.exact
+    assert error.uncertainty < 1e-9
+
+
+def test_each_class_and_the_balanced_error_are_reported():
+    per_class = [part.value for part in LAMBDA.bayes_error().per_class]
+    assert per_class == pytest.approx([0.0145889324, 0.0214236690], abs=5e-11)
+
+    rare = GaussianClasses([0, 1], [1, 1], [0.999, 0.001]).bayes_error()
+    assert rare.value == pytest.approx(0.001)
+    assert rare.per_class[1].value == pytest.approx(1)
+    assert rare.balanced.value == pytest.approx(0.5)
+
+
+def test_the_bayes_error_is_the_same_in_any_units():
+    units = np.logspace(-12, 12, 8)
+    scaled = GaussianClasses(LAMBDA.means * units, LAMBDA.covariances * np.outer(units, units))
+    assert scaled.bayes_error().value == pytest.approx(LAMBDA.bayes_error().value, abs=1e-12)
+    assert scaled.bayes_error().uncertainty < 1e-9
+
+
+def test_a_wide_bound_comes_with_a_warning():
+    far = GaussianClasses([1e13, 1e13 + 2], [1, 1])
+    with pytest.warns(GaussriskWarning, match="Rounding"):
+        error = far.true_error(LinearRule(np.array([0.1]), -1e12 - 0.1))
+    assert abs(error.value - 0.158655) < error.uncertainty
+
+
+def test_samples_are_seeded_and_follow_the_classes():
+    points, labels = ASSAY.sample([5, 40_000], seed=1)
+    assert labels.tolist() == [0] * 5 + [1] * 40_000
+    np.testing.assert_allclose(points[5:].mean(axis=0), ASSAY.means[1], atol=0.03)
+    np.testing.assert_allclose(np.cov(points[5:].T), ASSAY.covariances[1], atol=0.05)
+    np.testing.assert_array_equal(ASSAY.sample([60, 30], seed=0)[0], X)
+
+
+@pytest.mark.parametrize("opaque", [False, True])
+@pytest.mark.parametrize("labels", [(0, 1), (-1, 1), (False, True), ("well", "ill")])
+def test_labels_are_matched_to_classes(labels, opaque):
+    expected = ASSAY.true_error(LogisticRegression(tol=1e-10).fit(X, Y))
+    steps = [FunctionTransformer()] * opaque + [LogisticRegression(tol=1e-10)]
+    error = ASSAY.true_error(make_pipeline(*steps).fit(X, np.array(labels)[Y]), points=2**14)
+    assert error.exact != opaque
+    for found, exact in zip(error.per_class, expected.per_class, strict=True):
+        assert abs(found.value - exact.value) < 4 * found.uncertainty + 1e-7
+
+
+def test_unknown_text_labels_are_not_guessed_quietly():
+    with pytest.warns(GaussriskWarning, match="Taking 'a' for class 0"):
+        ASSAY.true_error(LogisticRegression().fit(X, np.array(["a", "b"])[Y]))
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_model_fitted_to_a_data_frame_is_simulated_like_any_other():
+    frame = pd.DataFrame(X, columns=["u", "v"])
+    errors = [ASSAY.true_error(KNeighborsClassifier().fit(d, Y), points=512) for d in (X, frame)]
+    assert errors[0] == errors[1]
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        (LogisticRegression(), "not fitted"),
+        (LogisticRegression, "needs a fitted classifier"),
+        ("lda", "needs a fitted classifier"),
+        (LogisticRegression().fit(X[:, :1], Y), "takes 1 features, but the classes have 2"),
+        (LogisticRegression().fit(X, np.arange(90) % 3), "Fit it to two"),
+        (LinearRegression().fit(X, Y), "predict must give 0 or 1"),
+        (LinearRule(np.array([np.nan, 1]), 0), "not finite"),
+    ],
+)
+def test_unsuitable_models_are_refused(model, message):
+    with pytest.raises(InputError, match=message):
+        ASSAY.true_error(model)
+
+
+@pytest.mark.parametrize(
+    ("means", "covariances", "message"),
+    [
+        ([[0, 0], [1]], [np.eye(2)] * 2, r"class 'ill' has shape \(1,\)"),
+        ([[0, 0], [1, 1]], [np.eye(2), np.eye(3)], "class 'ill' is 3 x 3"),
+        ([[0, 0], [1, 1]], [1, 1], "class 'well' is 1 x 1"),
+        ([[0, 0], [1, 1]], np.eye(2), "square"),
+        ([0, 1, 2], [1, 1, 1], "list of two"),
+        ([0, np.inf], [1, 1], "mean of class 'ill' must be finite"),
+    ],
+)
+def test_mismatched_shapes_are_refused(means, covariances, message):
+    with pytest.raises(InputError, match=message):
+        GaussianClasses(means, covariances, names=["well", "ill"])
+
+
+@pytest.mark.parametrize("counts", [[1, 2, 3], [-1, 2], [1.5, 2]])
+def test_bad_counts_are_refused(counts):
+    with pytest.raises(InputError, match="count"):
+        ASSAY.sample(counts, seed=0)

@@ -1,0 +1,235 @@
+import numpy as np
+import pytest
+from scipy import optimize, special, stats
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
+from sklearn.svm import SVC
+from sklearn.utils.estimator_checks import check_estimator
+
+from gaussrisk import GaussianClasses
+from gaussrisk.compare import classifiers, perceptron
+from gaussrisk.compare.classifiers import build, fit, scores
+from gaussrisk.compare.spec import OPTIONS
+from gaussrisk.errors import InputError
+
+CLASSES = GaussianClasses([[0, 0, 0], [2, 1, 0]], [np.eye(3), np.eye(3) + 0.5])
+X, Y = CLASSES.sample([40, 15], seed=0)
+PROBES, _ = CLASSES.sample(100, seed=1)
+
+
+def fitted(spec, a, b, **options):
+    points = np.array([*a, *b], dtype=float).reshape(len(a) + len(b), -1)
+    estimator = build(spec, class_names=["A", "B"], **options)
+    return fit(estimator, points, np.repeat([0, 1], [len(a), len(b)]))
+
+
+def boundary(model, low, high):
+    return optimize.brentq(lambda x: scores(model, [[x]])[0], low, high)
+
+
+def probe(spec, **options):
+    return scores(fit(build(spec, **options), X, Y).model, PROBES)
+
+
+class TestDefinitions:
+    @pytest.mark.parametrize("shrinkage", [0, 0.3])
+    @pytest.mark.parametrize("priors", [None, (0.1, 0.9)])
+    @pytest.mark.parametrize("name", ["lda", "qda"])
+    def test_discriminants_are_log_odds_of_unbiased_fits(self, name, priors, shrinkage):
+        own = np.array([np.cov(X[k == Y].T) for k in (0, 1)])
+        pooled = (39 * own[0] + 14 * own[1]) / 53
+        covariances = own if name == "qda" else np.array([pooled, pooled])
+        covariances = (1 - shrinkage) * covariances + shrinkage * np.diag(np.diag(pooled))
+        first, second = (
+            stats.multivariate_normal.logpdf(PROBES, X[k == Y].mean(axis=0), covariances[k])
+            + np.log((priors or (40, 15))[k])
+            for k in (0, 1)
+        )
+        found = probe({"name": name, "shrinkage": shrinkage}, priors=priors)
+        np.testing.assert_allclose(found, second - first)
+
+    def test_the_nearest_mean_is_scikit_learns(self):
+        expected = NearestCentroid().fit(X, Y).predict(PROBES)
+        np.testing.assert_array_equal(probe("nearest-mean") > 0, expected)
+
+    def test_slp_is_unpenalised_logistic_regression(self):
+        reference = LogisticRegression(C=1e12, solver="newton-cholesky", tol=1e-12).fit(X, Y)
+        np.testing.assert_allclose(probe("slp"), reference.decision_function(PROBES), atol=1e-6)
+
+    def test_slp_with_epochs_is_gradient_descent_from_zero(self):
+        design, weights = np.column_stack([X, np.ones(len(X))]), np.zeros(4)
+        for _ in range(7):
+            weights -= 0.3 * design.T @ (special.expit(design @ weights) - Y) / len(Y)
+        found = probe({"name": "slp", "epochs": 7, "rate": 0.3})
+        np.testing.assert_allclose(found, PROBES @ weights[:3] + weights[3])
+
+    @pytest.mark.parametrize(
+        ("spec", "cost", "kernel"),
+        [
+            ("svm-linear", 1, lambda u, v: u @ v.T),
+            ("svm-quadratic", 1, lambda u, v: (u @ v.T + 1) ** 2),
+            ("svm-rbf", 1, lambda u, v: np.exp(-((u[:, None] - v) ** 2).mean(axis=2))),
+            (
+                {"name": "svm-rbf", "C": 9, "gamma": 0.5},
+                9,
+                lambda u, v: np.exp(-((u[:, None] - v) ** 2).sum(axis=2) / 2),
+            ),
+        ],
+    )
+    def test_svm_kernels(self, spec, cost, kernel):
+        expected = SVC(C=cost, kernel=kernel, tol=1e-6).fit(X, Y).decision_function(PROBES)
+        np.testing.assert_allclose(probe(spec), expected, atol=0.01)
+
+    @pytest.mark.parametrize("name", OPTIONS)
+    def test_scores_are_seeded_and_positive_for_class_1(self, name):
+        points, labels = CLASSES.sample(4, seed=4)
+        first, second = (fit(build(name, seed=2**70), points, labels).model for _ in range(2))
+        np.testing.assert_array_equal(scores(first, PROBES) > 0, second.predict(PROBES))
+
+    @pytest.mark.parametrize("name", sorted(OPTIONS.keys() - {"nearest-mean", "rlzee", "mlp"}))
+    def test_units_do_not_matter_on_a_table(self, name):
+        units = np.array([1e-9, 1, 1e9])
+        model = fit(build(name, table=True), (X + 100) * units, Y).model
+        found = scores(model, (PROBES + 100) * units)
+        np.testing.assert_allclose(found, probe(name, table=True), atol=0.01)
+
+    def test_the_pseudo_inverse_is_scikit_learns_and_is_noted(self):
+        points = np.random.default_rng(0).normal(size=(26, 10)) * np.logspace(-6, 6, 10)
+        model, notes, _ = fitted("lda", points[:3], points[3:6])
+        reference = LinearDiscriminantAnalysis().fit(points[:6], [0, 0, 0, 1, 1, 1])
+        np.testing.assert_array_equal(model.predict(points), reference.predict(points))
+        assert "pseudo-inverse: 6 points are too few for 10 features" in notes[0]
+
+
+class TestAwkwardInputs:
+    B = ((5, 0), (6, 2), (7, 1))
+
+    @pytest.mark.parametrize("unit", [1, 1e-3, 0.1, 1e9])
+    def test_qda_refuses_collinear_features(self, unit):
+        with pytest.raises(InputError, match=r"'A' has collinear features 1, 2.*lda.*shrinkage"):
+            fitted("qda", unit * np.array([(0, 0), (1, 2), (2, 4)]), unit * np.array(self.B))
+
+    def test_qda_fits_small_numbers_as_it_does_large(self):
+        a, b = np.array([(0, 0), (1, 2), (2, 1)]), np.array(self.B)
+        small = scores(fitted("qda", a / 1000, b / 1000).model, PROBES[:, :2] / 1000)
+        np.testing.assert_allclose(small, scores(fitted("qda", a, b).model, PROBES[:, :2]))
+
+    def test_qda_needs_shrinkage_for_fewer_points_than_features(self):
+        a, b = [(0, 0, 0), (1, 1, 0)], [(4, 0, 1), (5, 0, 2)]
+        with pytest.raises(InputError, match="'A' has 2 points in 3 dimensions"):
+            fitted("qda", a, b)
+        model = fitted({"name": "qda", "shrinkage": 0.5}, a, b).model
+        assert model.predict(a + b).tolist() == [0, 0, 1, 1]
+
+    def test_qda_names_a_feature_that_is_constant_in_one_class(self):
+        with pytest.raises(InputError, match="'A' has zero variance in feature 'dose'"):
+            fitted("qda", [(0, 0.1), (1, 0.1), (3, 0.1)], self.B, feature_names=["age", "dose"])
+
+    @pytest.mark.parametrize("name", ["lda", "qda"])
+    @pytest.mark.parametrize(("a", "b"), [([3, 3], [8, 8]), ([0.1] * 3, [0.3, 0.1 + 0.2, 0.3])])
+    def test_zero_variance_is_named(self, name, a, b):
+        with pytest.raises(InputError, match="zero variance"):
+            fitted(name, a, b)
+
+    @pytest.mark.parametrize("spec", ["lda", "qda", {"name": "lda", "shrinkage": 0.5}])
+    def test_a_feature_that_separates_by_itself_is_named(self, spec):
+        with pytest.raises(InputError, match=r"Feature 2 .* separates the classes by itself"):
+            fitted(spec, [(1, 0), (2, 0), (3, 0)], [(1, 1), (2, 1), (3, 1)])
+
+    def test_so_is_a_combination_of_features(self):
+        notes = fitted("lda", [(1, 1), (2, 2), (3, 3)], [(1, 2), (2, 3), (3, 4)]).notes
+        assert "a combination of them separates the classes" in notes[0]
+
+    @pytest.mark.parametrize("name", ["lda", "qda", "slp"])
+    def test_a_constant_feature_is_ignored(self, name):
+        model, notes, _ = fit(build(name), np.insert(X, 1, 0.1, axis=1), Y)
+        np.testing.assert_allclose(scores(model, np.insert(PROBES, 1, 7, axis=1)), probe(name))
+        assert name == "slp" or notes == ("Ignoring feature 2, with zero variance.",)
+
+    @pytest.mark.parametrize("name", ["lda", "slp"])
+    def test_a_redundant_feature_changes_nothing(self, name):
+        extend = np.column_stack([np.eye(3), [2, 0, -1]])
+        model, notes, converged = fit(build(name), X @ extend, Y)
+        np.testing.assert_allclose(scores(model, PROBES @ extend), probe(name), atol=1e-6)
+        assert converged
+        assert name == "slp" or "features 1, 3, 4 are collinear" in notes[0]
+
+    @pytest.mark.parametrize("name", ["lda", "qda"])
+    def test_one_point_a_class_is_too_few_for_a_covariance(self, name):
+        with pytest.raises(InputError, match="Too few points"):
+            fitted(name, [2], [9])
+
+    @pytest.mark.parametrize("name", ["nearest-mean", "svm-linear", "svm-rbf", "svm-quadratic"])
+    def test_but_enough_for_a_midpoint(self, name):
+        assert boundary(fitted(name, [2], [9], table=True).model, 2, 9) == pytest.approx(5.5)
+
+    @pytest.mark.parametrize("unit", [1e-6, 1, 1e6])
+    def test_slp_on_separable_data_takes_the_middle_and_says_so(self, unit):
+        model, notes, converged = fitted("slp", [unit, 2 * unit], [4 * unit, 7 * unit])
+        assert boundary(model, unit, 7 * unit) == pytest.approx(3 * unit, rel=1e-4)
+        assert "separable" in notes[0]
+        assert converged
+
+    @pytest.mark.parametrize("p", [1, 2, 10, 60])
+    def test_slp_converges_on_either_side_of_separability(self, p):
+        rng = np.random.default_rng(p)
+        for n in rng.integers(1, 40, size=30):
+            a, b = rng.normal(size=(n, p)), rng.normal(size=(8, p)) + 3 / np.sqrt(p)
+            assert fitted("slp", a, b).converged
+            assert fitted("slp", a.round(), b.round()).converged
+
+    def test_an_svm_on_a_table_of_large_numbers(self):
+        model, _, converged = fitted("svm-linear", [1e6, 2e6, 4e6], [3e6, 5e6, 6e6], table=True)
+        assert boundary(model, 1e6, 6e6) == pytest.approx(3.5e6)
+        assert converged
+
+    def test_a_linear_svm_far_from_the_origin(self):
+        model = fit(build("svm-linear"), X + 1e6, Y).model
+        np.testing.assert_allclose(scores(model, PROBES + 1e6), probe("svm-linear"), atol=0.01)
+
+    def test_missing_values_and_missing_classes_are_refused(self):
+        with pytest.raises(InputError, match="NaN"):
+            fitted("lda", [1, np.nan], [2, 3])
+        with pytest.raises(InputError, match="Class 1 has no training points"):
+            fit(build("svm-rbf"), X, 0 * Y)
+
+
+class TestLimits:
+    @pytest.mark.parametrize(
+        ("module", "limit", "name"),
+        [
+            (classifiers, "MAX_SVM_ITERATIONS", "svm-linear"),
+            (classifiers, "MAX_MLP_ITERATIONS", "mlp"),
+            (perceptron, "_MAX_NEWTON_STEPS", "slp"),
+        ],
+    )
+    def test_a_fit_that_meets_its_limit_is_reported(self, monkeypatch, module, limit, name):
+        assert fit(build(name), X, Y).converged
+        monkeypatch.setattr(module, limit, 2)
+        _, notes, converged = fit(build(name), X, Y)
+        assert notes
+        assert not converged
+
+    def test_a_users_svm_is_given_a_limit_and_is_not_changed(self):
+        estimator = SVC()
+        assert fit(estimator, X, Y).model.max_iter == classifiers.MAX_SVM_ITERATIONS
+        assert estimator.max_iter == -1
+
+    @pytest.mark.parametrize("spec", ["mlp", "svm-quadratic", {"name": "slp", "epochs": 50}])
+    def test_solvers_that_large_features_defeat_say_so(self, spec):
+        _, notes, converged = fit(build(spec), X[:, :1] + 1000, Y)
+        assert not converged
+        assert "standard" in notes[0].lower()
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", ["lda", "qda", "nearest-mean", "slp"])
+def test_our_estimators_pass_scikit_learns_checks(name):
+    results = check_estimator(build(name), on_fail=None)
+    assert [result["check_name"] for result in results if result["status"] == "failed"] == []
+
+
+def test_scores_of_a_model_with_only_probabilities():
+    model = KNeighborsClassifier().fit(X, Y)
+    np.testing.assert_array_equal(scores(model, PROBES) > 0, model.predict(PROBES))

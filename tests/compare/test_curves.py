@@ -1,0 +1,187 @@
+import io
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
+from sklearn.linear_model import LinearRegression
+from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.svm import SVC
+
+from gaussrisk import GaussianClasses, learning_curve
+from gaussrisk.compare.classifiers import build
+from gaussrisk.compare.curves import curve_block, merge_blocks
+from gaussrisk.compare.tally import Tally
+from gaussrisk.errors import GaussriskWarning, InputError
+
+COVARIANCES = [np.eye(3), np.diag([2, 1, 0.5]) + 0.3]
+EVEN = GaussianClasses([[0, 0, 0], [2, 1, 0]], COVARIANCES)
+UNEVEN = GaussianClasses([[0, 0, 0], [2, 1, 0]], COVARIANCES, [0.8, 0.2], names=["well", "ill"])
+
+
+def spherical(p, delta):
+    return GaussianClasses(np.outer([-delta / 2, delta / 2], np.eye(p)[0]), [np.eye(p)] * 2)
+
+
+@pytest.mark.parametrize(
+    ("p", "n", "delta", "name", "expected", "standard_error"),
+    [
+        (2, 10, 4, "lda", 0.030208, 0.00002),
+        (2, 10, 4, "nearest-mean", 0.026250, 0.00001),
+        (8, 12, 2.56, "lda", 0.171899, 0.00009),
+        (8, 12, 2.56, "nearest-mean", 0.124926, 0.00003),
+    ],
+)
+def test_expected_errors_meet_the_reference_values(p, n, delta, name, expected, standard_error):
+    row = learning_curve(spherical(p, delta), [name], n=[n], replications=100_000).iloc[0]
+    assert abs(row.error - expected) < 3.5 * np.hypot(row.uncertainty, standard_error)
+    assert row.uncertainty == pytest.approx(row.sd / np.sqrt(100_000))
+    assert row.bayes_error < row.error
+    assert not row.exact
+
+
+def test_rlzee_has_the_per_set_error_and_counts_inseparable_sets():
+    with pytest.warns(GaussriskWarning, match="not linearly separable"):
+        row = learning_curve(spherical(2, 4), "rlzee", 10, replications=2000).iloc[0]
+    assert abs(row.error - 0.049333) < 3.5 * row.uncertainty
+    assert row.failed_fits / 2000 == pytest.approx(1 - 0.937, abs=0.02)
+
+
+@pytest.mark.filterwarnings("ignore:.*singular")
+@pytest.mark.parametrize(
+    ("name", "estimator", "n"),
+    [
+        ("lda", LinearDiscriminantAnalysis(), 6),
+        ("lda", LinearDiscriminantAnalysis(), 2),
+        ("nearest-mean", NearestCentroid(), 6),
+    ],
+)
+def test_stacked_fits_are_scikit_learns_on_the_same_samples(name, estimator, n):
+    curve = learning_curve(EVEN, [name, estimator], n, replications=25)
+    ours, theirs = curve[["error", "sd"]].to_numpy()
+    np.testing.assert_allclose(ours, theirs, rtol=1e-9)
+
+
+class UnbiasedQDA(QuadraticDiscriminantAnalysis):
+    """scikit-learn's QDA, whichever divisor its version uses."""
+
+    def fit(self, X, y):
+        model = QuadraticDiscriminantAnalysis(priors=self.priors, tol=1e-12).fit(X, y)
+        for k, variances in enumerate(model.scalings_):
+            variances *= X[y == k].var(axis=0, ddof=1).sum() / variances.sum()
+        self.__class__, self.__dict__ = type(model), vars(model)
+        return self
+
+
+def test_stacked_qda_is_scikit_learns_on_the_same_samples():
+    curve = learning_curve(UNEVEN, ["qda", UnbiasedQDA()], 6, replications=25)
+    ours, theirs = curve[["error", "sd"]].to_numpy()
+    np.testing.assert_allclose(ours, theirs, rtol=1e-9)
+
+
+@pytest.mark.parametrize("name", ["lda", "qda"])
+@pytest.mark.parametrize(("shrinkage", "n"), [(0, 4), (0.4, 2)])
+def test_stacked_fits_are_our_estimators_with_the_classes_priors(name, shrinkage, n):
+    spec = {"name": name, "shrinkage": shrinkage}
+    curve = learning_curve(UNEVEN, [spec, build(spec)], n, replications=25)
+    ours, theirs = curve[["error", "sd", "balanced_error"]].to_numpy()
+    np.testing.assert_allclose(ours, theirs, rtol=1e-9)
+
+
+def test_simulated_errors_give_the_same_mean_and_spread():
+    opaque = make_pipeline(FunctionTransformer(), build("lda"))
+    curve = learning_curve(UNEVEN, ["lda", opaque], 10, replications=60)
+    exact, simulated = curve[["error", "sd"]].to_numpy()
+    np.testing.assert_allclose(simulated, exact, atol=5e-4)
+
+
+@pytest.mark.filterwarnings("ignore:rlzee")
+def test_numbers_do_not_depend_on_what_else_is_asked_for():
+    names = ["svm-rbf", "rlzee", "lda", "mlp"]
+    together = learning_curve(EVEN, names, [4, 5], replications=4, seed=3).query("n == 5")
+    alone = pd.concat(learning_curve(EVEN, name, 5, replications=4, seed=3) for name in names)
+    assert together.to_csv(index=False) == alone.to_csv(index=False)
+    assert learning_curve(EVEN, "lda", 5, replications=4, seed=4).error[0] not in set(alone.error)
+
+
+@pytest.mark.parametrize(
+    ("classifier", "reason"),
+    [("qda", "Class 'well' has 3 points in 3 dimensions"), (KNeighborsClassifier(7), "neighbors")],
+)
+def test_failed_fits_are_counted_and_not_scored(classifier, reason):
+    with pytest.warns(GaussriskWarning, match="10 of 10 at n = 3"):
+        curve = learning_curve(UNEVEN, [classifier], [3, 4], replications=10)
+    assert curve.failed_fits.tolist() == [10, 0]
+    assert curve.error.isna().tolist() == [True, False]
+    assert reason in curve.failure[0]
+
+
+def test_unconverged_fits_are_counted_and_scored():
+    with pytest.warns(GaussriskWarning, match="5 fits did not converge"):
+        row = learning_curve(EVEN, SVC(kernel="linear", max_iter=1), 20, replications=5).iloc[0]
+    assert (row.unconverged_fits, row.failed_fits) == (5, 0)
+    assert row.error > row.bayes_error
+
+
+def test_lda_peaks_where_its_covariance_becomes_invertible():
+    with pytest.warns(GaussriskWarning, match="pseudo-inverse"):
+        curve = learning_curve(spherical(12, 3), "lda", range(4, 11))
+    assert curve.n[curve.error.idxmax()] == 7
+
+
+def test_memory_does_not_grow_with_the_replications():
+    peaks = []
+    for replications in (5_000, 100_000):
+        tracemalloc.start()
+        learning_curve(EVEN, ["lda", "nearest-mean"], 10, replications=replications)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] < 1.3 * peaks[0]
+
+
+def test_tallies_add_as_their_errors_would():
+    errors, priors = np.random.default_rng(0).random((30, 2)) * 1e-6 + 0.3, np.array([0.9, 0.1])
+    tally = sum((Tally.of(part, priors) for part in np.split(errors, [0, 1, 12])), Tally())
+    assert tally.error == pytest.approx((errors @ priors).mean(), rel=1e-14)
+    assert tally.sd == pytest.approx((errors @ priors).std(ddof=1), rel=1e-8)
+    balanced = errors.mean(axis=1).std(ddof=1) / np.sqrt(30)
+    assert tally.balanced_uncertainty == pytest.approx(balanced, rel=1e-8)
+
+
+def test_blocks_survive_csv_and_merge_in_any_order():
+    blocks = [curve_block(EVEN, ["qda", "lda"], n, b, 200, 1) for n in (3, 9) for b in range(3)]
+    text = pd.concat(blocks[::-1]).to_csv(index=False)
+    merged = merge_blocks(pd.read_csv(io.StringIO(text)))
+    in_order = merge_blocks(pd.concat(blocks))
+    pd.testing.assert_frame_equal(merged, in_order, rtol=1e-12)
+    assert merged.failed_fits.tolist() == [600, 0, 0, 0]
+    assert (merged.failure != "").tolist() == [True, False, False, False]
+
+    direct = learning_curve(EVEN, "lda", 9, replications=600)
+    assert list(merged) == list(direct)
+    assert abs(merged.error[3] - direct.error[0]) < 5 * direct.uncertainty[0]
+    assert blocks[3].error[1] != blocks[4].error[1]
+    with pytest.raises(InputError, match="repeated"):
+        merge_blocks(pd.concat(blocks * 2))
+
+
+@pytest.mark.parametrize(
+    ("classifiers", "n", "replications", "message"),
+    [
+        (["lda", "lda"], 5, 10, "Give one of them a label"),
+        (["lad"], 5, 10, "Did you mean 'lda'"),
+        ([SVC], 5, 10, "instance of a scikit-learn classifier"),
+        ([LinearRegression()], 5, 10, "instance of a scikit-learn classifier"),
+        ([], 5, 10, "at least one classifier"),
+        (["lda"], [], 10, "at least one n"),
+        (["lda"], [5, 2.5], 10, "n must be a whole number"),
+        (["lda"], 5, 1, "replications must be"),
+        (["slp"], 10**9, 10, "too much for one fit"),
+    ],
+)
+def test_bad_arguments_are_refused(classifiers, n, replications, message):
+    with pytest.raises(InputError, match=message):
+        learning_curve(EVEN, classifiers, n, replications=replications)
