@@ -1,0 +1,1 @@
+"""Section 4.3: very unequal priors, with correlated features."""

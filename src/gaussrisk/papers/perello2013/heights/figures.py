@@ -1,0 +1,54 @@
+"""Figure 9, and how its thresholds vary."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from gaussrisk.experiments.comparison.scenes import variation_figure
+from gaussrisk.experiments.comparison.schema import BAYES
+from gaussrisk.experiments.results import Results
+from gaussrisk.papers.perello2013.panels import BEST
+from gaussrisk.plotting.boundaries import draw_boundaries, draw_densities, set_frame
+from gaussrisk.plotting.strips import label_rows
+from gaussrisk.plotting.styles import Style, add_legend, classifier_styles
+from gaussrisk.plotting.theme import CLASS_COLORS, subplots
+
+_BINS = 40
+
+
+def draw(results: Results) -> Iterator[tuple[str, Figure]]:
+    """Yield the paper's figure, then the thresholds of all samples."""
+    styles = classifier_styles(results.parameters.classifiers)
+    yield "fig09", _distributions(results, styles)
+    shown = results.table("shown")
+    boundaries = pd.concat([results.table("boundaries"), shown[shown["classifier"] == BAYES]])
+    tables = {**results.tables, "boundaries": boundaries}
+    yield f"{results.name}-variation", variation_figure(tables, styles, BEST, {})
+
+
+def _distributions(results: Results, styles: Mapping[str, Style]) -> Figure:
+    points, gaussians, shown = (results.table(key) for key in ("points", "gaussians", "shown"))
+    figure, (whole, detail) = subplots(1, 2, height=2.6, width_ratios=[2.8, 1])
+    edges = np.histogram_bin_edges(points["x"], _BINS)
+    for name, color in zip(gaussians["class"], CLASS_COLORS, strict=True):
+        counts = np.histogram(points.loc[points["class"] == name, "x"], edges)[0]
+        whole.stairs(counts / len(points) / np.diff(edges), edges, color=color, linewidth=0.8)
+    draw_densities(whole, gaussians)
+    draw_boundaries(whole, shown, {**styles, **BEST}, linewidth=1)
+    set_frame(whole, results.table("frame"))
+    whole.set_ylabel("density × prior")
+
+    for row, (title, style) in enumerate(styles.items()):
+        x = shown.loc[shown["classifier"] == title, "x"]
+        detail.plot(x, np.full(len(x), row), "o", color=style["color"], zorder=4)
+    draw_boundaries(detail, shown, BEST)
+    detail.update_datalim([(x, 0) for x in shown["x"]])
+    detail.margins(x=0.3)
+    detail.locator_params(axis="x", nbins=3)
+    detail.ticklabel_format(axis="x", useOffset=False)
+    label_rows(detail, list(styles), {})
+    detail.set_xlabel("threshold (cm)")
+    add_legend(figure, {**styles, **BEST}, list(gaussians["class"]), grow=True, outlines=True)
+    return figure

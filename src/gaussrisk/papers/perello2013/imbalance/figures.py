@@ -1,0 +1,46 @@
+"""Where the boundary lies, how much it varies and what it costs, against one class's count."""
+
+from collections.abc import Iterator
+
+from matplotlib.figure import Figure
+
+from gaussrisk.experiments.results import Results
+from gaussrisk.papers.perello2013.panels import variation_figure
+from gaussrisk.plotting.curves import BAND
+from gaussrisk.plotting.styles import add_legend, classifier_styles
+from gaussrisk.plotting.theme import MUTED, subplots
+
+_PANELS = {
+    "mean position": ("position", "position_uncertainty"),
+    "sd of the position": ("position_sd", "position_sd_uncertainty"),
+    "true error on the small class": ("class_0_error", "class_0_uncertainty"),
+}
+
+
+def draw(results: Results) -> Iterator[tuple[str, Figure]]:
+    """Yield the trends, then the boundaries of many samples."""
+    yield results.name, _trends(results)
+    headings = {case: case for case in results.parameters.cases}
+    yield f"{results.name}-variation", variation_figure(results, headings, cases_across=True)
+
+
+def _trends(results: Results) -> Figure:
+    parameters, means = results.parameters, results.table()
+    styles = classifier_styles(parameters.classifiers)
+    figure, axes = subplots(1, len(_PANELS), height=2.3)
+    for ax, (label, (value, uncertainty)) in zip(axes, _PANELS.items(), strict=True):
+        for title, style in styles.items():
+            own = means[means["classifier"] == title]
+            counts = own[f"{parameters.vary}_count"]
+            ax.errorbar(
+                counts, own[value], BAND * own[uncertainty], marker="o", markersize=3, **style
+            )
+        ax.set(xscale="log", xlabel=f"points in the {parameters.vary} class", ylabel=label)
+        ax.set_xticks(parameters.counts, [f"{count:,}" for count in parameters.counts])
+        ax.minorticks_off()
+    halfway = {"color": MUTED, "linestyle": ":", "linewidth": 1}
+    axes[0].axhline(0.5, **halfway)
+    for ax in axes[1:]:
+        ax.set_ylim(bottom=0)
+    add_legend(figure, {**styles, "halfway between the means": halfway}, grow=True)
+    return figure

@@ -1,0 +1,1 @@
+"""Section 4.2: a few placed points against a large class."""
