@@ -20,7 +20,7 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             with warnings.catch_warnings():
-                warnings.showwarning = lambda message, *_: note(str(message))  # type: ignore[assignment]
+                warnings.showwarning = lambda message, *_: note(str(message))
                 return super().invoke(ctx)
         except (InputError, UnreliableError) as fault:
             raise click.ClickException(str(fault)) from None

@@ -37,7 +37,7 @@ def compare(
 ) -> None:
     """Rank classifiers on a CSV, TSV or xlsx TABLE with a row for each sample.
 
-    Each gets its cross-validated error, beside its error under Gaussian classes fitted to the table.
+    Each gets its cross-validated error, beside its error under the fitted Gaussian model.
 
     \b
     Examples:

@@ -108,7 +108,7 @@ def _heat_map(ax: Axes, table: pd.DataFrame, x: str, y: str, scale: Normalize) -
     mesh = ax.pcolormesh(xs, ys, errors, cmap=ERROR_COLORMAP, norm=scale, rasterized=True)
     # Contours of a simulated surface would trace its noise.
     if table["exact"].all() and np.ptp(errors.to_numpy()) > 1e-6:
-        levels = MaxNLocator(7).tick_values(*scale.inverse([0, 1]))
+        levels = MaxNLocator(7).tick_values(float(scale.inverse(0)), float(scale.inverse(1)))
         colors = [INK if scale(level) < 0.45 else "white" for level in levels]
         contours = ax.contour(xs, ys, errors, levels=levels, colors=colors, linewidths=0.5)
         ax.clabel(contours, fontsize=6.5, fmt="%g")

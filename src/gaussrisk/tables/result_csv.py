@@ -1,5 +1,6 @@
 """Result tables as CSV: every digit kept, and text kept as text, in a spreadsheet too."""
 
+import csv
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -23,10 +24,15 @@ def text_columns(frame: pd.DataFrame) -> list[str]:
 def write_result(path: Path, frame: pd.DataFrame) -> None:
     """Write `frame` atomically. A missing number is an empty cell."""
     guarded = frame.copy(deep=False)
+    texts = list(frame.columns)
     for name in text_columns(frame):
-        guarded[name] = frame[name].map({text: _guard(text) for text in frame[name].unique()})
+        texts += (distinct := list(frame[name].unique()))
+        guarded[name] = frame[name].map({text: _guard(text) for text in distinct})
+    # The csv module would leave a carriage return unquoted, and readers would start a row there.
+    quoting = csv.QUOTE_NONNUMERIC if "\r" in "".join(map(str, texts)) else csv.QUOTE_MINIMAL
     with replacing(path) as stream:
-        guarded.rename(columns=_guard).to_csv(stream, index=False, lineterminator="\n")
+        guarded = guarded.rename(columns=_guard)
+        guarded.to_csv(stream, index=False, lineterminator="\n", quoting=quoting)
 
 
 def read_result(path: Path, text: Sequence[str]) -> pd.DataFrame:
@@ -36,7 +42,6 @@ def read_result(path: Path, text: Sequence[str]) -> pd.DataFrame:
         dtype={_guard(name): str for name in text},
         keep_default_na=False,
         na_values=[""],
-        float_precision="round_trip",
     ).rename(columns=_unguard)
     for name in text:
         cells = frame[name].fillna("")

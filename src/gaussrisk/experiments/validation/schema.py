@@ -39,7 +39,7 @@ class Parameters(RLZEEGrid):
     def blocks(self) -> list[Block]:
         """A block is one average at one point."""
         return [
-            Block(self._seconds(*point[:2], average), {"point": point, "average": average})
+            Block(self._seconds(point[0], point[1], average), {"point": point, "average": average})
             for point in product(*self.axes.values())
             for average in self.averages
         ]

@@ -1,0 +1,68 @@
+"""The Slurm profile, on a real one-node cluster."""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+SCRIPT = Path(__file__).with_name("local-slurm")
+PROGRAMS = ("sbatch", "slurmctld", "slurmd", "munged")
+
+pytestmark = pytest.mark.skipif(
+    os.geteuid() != 0
+    or not all(shutil.which(name, path=f"{os.defpath}:/usr/sbin") for name in PROGRAMS),
+    reason="needs root, and Debian's slurmctld, slurmd, slurm-client and munge",
+)
+
+# Each point of `long` is estimated to be worth a submission; the shards of `short` share one.
+STUDY = """\
+experiments:
+  long: {kind: validation, p: 2, n: 10, delta: 4, m1: [0, 1], target_se: 1.5e-4}
+  short: {kind: surface, p: [2, 3, 4], n: [2, 3, 4, 5, 6, 7, 8], delta: 4, m1: [0, 2]}
+"""
+
+
+@pytest.fixture
+def cluster(tmp_path_factory):
+    """The environment variables that point Slurm's commands at a cluster of our own."""
+    state = tmp_path_factory.mktemp("slurm")
+    try:
+        subprocess.run([SCRIPT, "start", state], check=True)
+        yield {"SLURM_CONF": f"{state}/slurm.conf", "PATH": f"{state}/bin:{os.environ['PATH']}"}
+    finally:
+        subprocess.run([SCRIPT, "stop", state], check=True)
+
+
+def test_a_sharded_study_survives_a_cancelled_job_and_matches_a_local_run(new_run, cluster):
+    run = new_run(STUDY)
+    run.environment |= cluster
+
+    def slurm(*command):
+        return subprocess.check_output(command, env=run.environment, text=True)
+
+    def running_long_shard():
+        jobs = slurm("squeue", "--noheader", "--states=RUNNING", "--format=%i %k").splitlines()
+        return next((job.split()[0] for job in jobs if "simulation" in job), None)
+
+    with run.started(
+        *("figures", "--profile", "workflow/profiles/slurm", "--config", "shard_seconds=1e-3"),
+        *("--slurm-init-seconds-before-status-checks=2", "--seconds-between-status-checks=1"),
+    ) as process:
+        slurm("scancel", run.wait_until(running_long_shard, process))
+        assert process.wait(timeout=600) == 0, run.terminal()
+
+    submitted = re.findall(r"submitted with SLURM jobid (\d+)", run.terminal())
+    memory = [
+        re.search(r"mem=(\w+)", slurm("scontrol", "show", "job", job))[1] for job in submitted
+    ]
+    assert len(list(run.results.rglob("*.npz"))) == 4
+    assert len(submitted) == 4  # two long shards, one retry, and one group of two
+    assert memory[-1] == "2000M"
+
+    local = new_run(STUDY)
+    local.finish("figures")
+    assert len(local.published()) == 6
+    assert run.published() == local.published()

@@ -1,0 +1,102 @@
+import os
+import resource
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from gaussrisk.tables.atomic import PARTIAL
+
+
+@pytest.fixture(scope="module")
+def undisturbed(new_run):
+    run = new_run()
+    run.finish("figures")
+    return run.published()
+
+
+def test_a_killed_run_resumes_without_redoing_finished_work(new_run, undisturbed):
+    run = new_run()
+    with run.started("figures", "--cores", "1") as process:
+        run.wait_until(lambda: "Rule: tables" in run.terminal(), process)
+        started = "localrule figures.small"
+        run.wait_until(lambda: started in run.terminal(), process)
+        os.killpg(process.pid, signal.SIGKILL)
+    finished = {path.stem for path in run.results.glob("small/tables/*.csv")}
+    leftover = run.results / "small" / "tables" / f".half{PARTIAL}"
+    leftover.write_text("p,n,del")
+
+    redone = run.finish("figures")
+
+    assert finished
+    assert not {job for job in redone if job.split("/")[0] in finished and "figures" not in job}
+    assert run.published() == undisturbed
+
+
+def test_a_second_run_is_refused_and_ctrl_c_is_clean(new_run):
+    run = new_run(
+        "experiments: {slow: {kind: validation, p: 2, n: 9, delta: 4, m1: {from: 0, to: 1, points: 99}, target_se: 1e-4}}"
+    )
+    with run.started("--cores", "1") as process:
+        run.wait_until(lambda: "localrule simulation" in run.terminal(), process)
+        second = run.attempt()
+        assert second.returncode != 0
+        assert "Another run is still working" in second.stderr
+        assert process.poll() is None
+
+        os.killpg(process.pid, signal.SIGINT)
+        assert process.wait(timeout=60) == 130
+    assert "Traceback" not in run.terminal() + second.stderr
+
+
+def test_a_full_disk_is_named_and_leaves_no_half_file(new_run, undisturbed):
+    def writes_fail_past_20_kb():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
+
+    run = new_run()
+    failed = run.attempt("figures", "--quiet", "rules", preexec_fn=writes_fail_past_20_kb)
+
+    assert failed.returncode != 0
+    assert ".png: File too large" in failed.stderr
+    assert "logs/figures.log" in failed.stderr
+    assert "Traceback" not in failed.stderr
+    assert run.published().items() < undisturbed.items()
+    run.finish("figures")
+    assert run.published() == undisturbed
+
+
+def test_a_job_that_outlives_its_run_stops_when_the_next_run_starts(tmp_path):
+    def python(code):
+        code = f"from gaussrisk.pipeline.ownership import *; {code}"
+        return subprocess.Popen([sys.executable, "-c", code], cwd=tmp_path, stdout=subprocess.PIPE)
+
+    job = python(
+        "take_ownership(); os.closerange(3, 99); exit_when_superseded();"
+        "print(flush=True); time.sleep(60)"
+    )
+    with job:
+        job.stdout.readline()
+        assert job.poll() is None
+        with python("take_ownership()") as next_run:
+            assert next_run.wait() == 0
+        assert job.wait(timeout=30) == 1
+
+
+def test_a_mistake_stops_the_run_before_any_job(new_run):
+    run = new_run("experiments: {a: {kind: surface, p: 2, n: 5, detla: 4}}")
+    refused = run.attempt()
+    assert refused.returncode != 0
+    assert "small.yaml: unknown key experiments.a.detla (set to '4')" in refused.stderr
+    assert "Traceback" not in refused.stderr
+    assert not run.results.exists()
+
+
+def test_a_figure_of_former_parameters_does_not_linger(new_run):
+    study = "experiments: {a: {kind: validation, p: 2, n: 3, delta: 4, averages: [%s]}}"
+    run = new_run(study % "pooled, per-set")
+    run.finish("figures")
+    assert "a-per-set.png" in run.published()
+    run.study.write_text(study % "pooled")
+    run.finish("figures")
+    assert set(run.published()) == {"a.csv", "a.png", "a.pdf"}

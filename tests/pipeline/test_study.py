@@ -1,0 +1,141 @@
+import json
+
+import jsonschema
+import pytest
+import yaml
+
+from gaussrisk.errors import InputError
+from gaussrisk.pipeline.config import load_config
+from gaussrisk.pipeline.json_schema import study_schema
+from gaussrisk.pipeline.plan import plan_jobs
+from gaussrisk.pipeline.study import load_study
+
+SURFACE = "kind: surface, p: 2, n: 10, delta: 4"
+CLASSES = "{%s: {mean: 0, covariance: 1, count: 9}, %s: {mean: 2, covariance: 1, count: 9}}"
+
+
+def study_of(experiment, name="a"):
+    return f"format: 1\nexperiments:\n  {name}: {{{experiment}}}\n"
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(content, name="mine.yaml"):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return load_study(tmp_path / name)
+
+    return load
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (study_of(SURFACE + ", m3: 7"), ["experiments.a.m3", "'7'", "Did you mean 'm"]),
+        (study_of("kind: surfase"), ["experiments.a.kind", "'surfase'", "mean 'surface'"]),
+        (study_of("knd: surface"), ["kind is missing", "'knd'"]),
+        (study_of("kind: [surface]"), ["no such kind"]),
+        (study_of("kind: surface, p: 2, n: 10"), ["experiments.a.delta is missing"]),
+        (study_of(SURFACE + ", m1: {form: 0, to: 1, points: 3}"), ["m1.form", "mean 'from'"]),
+        (study_of(SURFACE + ", m1: [1, x]"), ["experiments.a.m1[1] is 'x'", "number"]),
+        (study_of(SURFACE + ", m1: [1, 1.0]"), ["1 appears 2 times"]),
+        (study_of(SURFACE + ", m1: []"), ["experiments.a.m1", "from 1 to"]),
+        (study_of(SURFACE + ", m1: .nan"), ["experiments.a.m1", "'.nan'"]),
+        (study_of(SURFACE + ", m1: 2000"), ["experiments.a.m1", "2000", "1,000"]),
+        (study_of(SURFACE.replace("p: 2", "p: 2.5")), ["experiments.a.p", "'2.5'", "integer"]),
+        (study_of(SURFACE.replace("p: 2", "p: 1") + ", m2: 1"), ["m2 must be 0"]),
+        (study_of(SURFACE + ", p: 3"), ["line 3", "'p' appears twice"]),
+        (
+            study_of(SURFACE.replace("surface", "validation") + ", averages: [perset]"),
+            ["averages[0] is 'perset'", "mean 'per-set'"],
+        ),
+        (
+            study_of(f"kind: comparison, classes: {CLASSES % ('a', 'b')}, classifiers: [ldaa]"),
+            ["classifiers[0] is 'ldaa'", "mean 'lda'"],
+        ),
+        (
+            study_of(f"kind: comparison, classes: {CLASSES % ('a', 'b')}".replace("count", "cont")),
+            ["classes.a.cont", "mean 'count'"],
+        ),
+        (study_of(SURFACE, name="../a"), ["'../a'", "slashes"]),
+        (study_of(SURFACE).replace("format: 1", "format: 2"), ["format is '2'", "upgrade"]),
+        (study_of(SURFACE).replace("experiments", "experimets"), ["mean 'experiments'"]),
+        ("experiments:\n\ta: 1", ["line 2", "not tabs"]),
+        ("experiments: {a: [}", ["line 1"]),
+        ("", ["not a study"]),
+    ],
+)
+def test_a_mistake_names_the_file_the_key_the_value_and_the_remedy(load, content, words):
+    with pytest.raises(InputError) as refusal:
+        load(content)
+    for word in ("mine.yaml", *words):
+        assert word in str(refusal.value)
+
+
+def alias_bomb():
+    lines = ["a0: &a0 [x, x, x, x, x, x, x, x, x, x]"]
+    return "\n".join(lines + [f"a{i}: &a{i} [{f'*a{i - 1},' * 10}]" for i in range(1, 12)])
+
+
+@pytest.mark.parametrize(
+    ("content", "limit"),
+    [
+        (alias_bomb(), "3,000,000 values"),
+        ("a: " + "[" * 100_000, "nesting"),
+        ("a0: &a0 x\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}]\n" for i in range(99)), "30 levels"),
+        ("a: &a [*a]", "define &a in full"),
+        (study_of(SURFACE + ", m1: {from: 0, to: 1, points: 1000000000000}"), "100000"),
+        (
+            study_of(SURFACE + ", m1: &m {from: 0, to: 1, points: 9999}, m2: *m"),
+            "limited to 20,000,000",
+        ),
+    ],
+    ids=["aliases", "nesting", "nested aliases", "cycle", "axis", "grid"],
+)
+def test_limits_are_refused(load, content, limit):
+    with pytest.raises(InputError, match=limit):
+        load(content)
+
+
+@pytest.mark.parametrize("names", [("no", "yes"), ("01", "1"), ("false", "null")])
+def test_class_names_stay_names(load, names):
+    study = load(study_of(f"kind: comparison, classes: {CLASSES % names}"))
+    assert tuple(study.experiments["a"].classes) == names
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_study_reads_the_same_however_it_was_saved(load, encoding):
+    text = "---\ntitle: Perelló\n" + study_of(SURFACE + ", m1: {from: 0, to: 6e-1, points: 4}")
+    study = load(text.replace("\n", "\r\n").encode(encoding))
+    assert study.title == "Perelló"
+    assert study.experiments["a"].m1 == (0, 0.2, 0.4, 0.6)
+
+
+def test_experiments_share_settings_through_a_merge_key(load):
+    study = load(f"experiments:\n  a: &base {{{SURFACE}}}\n  b: {{n: 20, <<: *base}}")
+    assert study.experiments["b"] == study.experiments["a"].model_copy(update={"n": (20,)})
+
+
+def test_two_studies_or_experiments_may_not_share_a_file(load, tmp_path):
+    files = [load(study_of(SURFACE), name).file for name in ("x.yaml", "X.yml")]
+    with pytest.raises(InputError, match="would share results/X"):
+        load_config({"studies": [str(file) for file in files]})
+
+    both = SURFACE.replace("surface", "validation") + ", averages: [pooled, per-set]"
+    clash = load(study_of(both) + f"  a-per-set: {{{SURFACE}}}\n")
+    with pytest.raises(InputError, match="would both write"):
+        plan_jobs(load_config({"studies": str(clash.file)}))
+
+
+def test_the_shipped_schema_is_current(repository):
+    """Otherwise: python -m gaussrisk.pipeline.json_schema > config/study.schema.json"""
+    assert json.loads((repository / "config/study.schema.json").read_bytes()) == study_schema()
+
+
+def test_the_shipped_studies_satisfy_both_schemas(repository):
+    files = sorted(repository.glob("config/*/*.yaml"))
+    assert len(files) >= 5
+    editor = jsonschema.Draft202012Validator(study_schema())
+    for file in files:
+        assert load_study(file).experiments
+        editor.validate(yaml.safe_load(file.read_bytes()))
+    assert not editor.is_valid(yaml.safe_load(study_of(SURFACE + ", m3: 1")))

@@ -1,0 +1,91 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+import gaussrisk
+from gaussrisk.cli import main
+
+POINT = "--p 2 --n 10 --delta 4"
+
+
+def call(line, *more):
+    return CliRunner().invoke(main, [*line.split(), *map(str, more)], catch_exceptions=False)
+
+
+def test_error_gives_the_value_and_says_which_average_it_is():
+    assert "pooled average: 0.102860069" in call(f"error {POINT} --m1 -6 --m2 4").stdout
+    printed = json.loads(call(f"error {POINT} --json").stdout)
+    assert printed["error"] == pytest.approx(0.050252360007, abs=1e-9)
+    assert (printed["average"], printed["exact"]) == ("pooled", True)
+
+
+def test_samples_needed_agrees_with_the_learning_curve():
+    line = "samples-needed --p 4 --delta 3 --classifier lda --target-error 0.1 --json"
+    n = json.loads(call(line).stdout)["n"]
+    classes = gaussrisk.GaussianClasses([np.zeros(4), [3, 0, 0, 0]], [np.eye(4)] * 2)
+    curve = gaussrisk.learning_curve(classes, ["lda"], n=[n - 2, n + 1], replications=4000)
+    assert curve["error"][0] > 0.1 > curve["error"][1]
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("error --p 0 --n 10 --delta 4", "p must be"),
+        ("error --p 2 --n 10 --delta nan", "delta must be"),
+        ("samples-needed --p 2 --delta 2 --target-error 0.1", "0.158"),
+        ("samples-needed --p 2 --delta nan --target-error 0.1", "--delta"),
+        ("samples-needed --p 2 --delta 4 --target-error 0.1 --classifier ldaa", "'lda'"),
+        ("compare absent.csv --label status", "absent.csv"),
+    ],
+)
+def test_bad_input_gets_a_short_error(line, words):
+    refused = call(line)
+    assert refused.exit_code != 0
+    assert words in refused.stderr
+    assert not refused.stdout
+
+
+def test_init_overwrites_nothing(tmp_path):
+    call("init", tmp_path)
+    (tmp_path / "config/config.yaml").write_text("seed: 7")
+    (tmp_path / "config/studies/perello2013.yaml").unlink()
+    assert call("init", tmp_path).exit_code == 0
+    assert (tmp_path / "config/config.yaml").read_text() == "seed: 7"
+    assert (tmp_path / "config/studies/perello2013.yaml").exists()
+
+
+def test_compare_prints_the_same_with_and_without_a_report_and_keeps_names_as_text(tmp_path):
+    names = ["=SUM(A1)", "<b>$x$ #let"]
+    values = np.random.default_rng(0).normal(size=(40, 2)) + np.repeat([[0], [2]], 20, axis=0)
+    rows = [f"{x:.3f},{y:.3f},{names[i // 20]}\n" for i, (x, y) in enumerate(values)]
+    table = tmp_path / "it's {a} $(table).csv"
+    table.write_text("$a$,{b},no\n" + "".join(rows))
+
+    direct = call("compare --label no --json", table)
+    reported = call("compare --label no --json", table, "-o", tmp_path / "out")
+
+    assert json.loads(direct.stdout)["classes"] == dict.fromkeys(names, 20)
+    assert direct.stdout == reported.stdout
+    assert "&lt;b&gt;$x$ #let" in (tmp_path / "out/results/report.html").read_text()
+
+
+@pytest.mark.parametrize("command", ["", *main.commands])
+def test_help_has_an_example(command):
+    assert f"  gaussrisk {command}" in call(f"{command} --help").stdout.split("Example")[1]
+
+
+def test_version():
+    assert call("--version").stdout == f"gaussrisk {gaussrisk.__version__}\n"
+
+
+@pytest.mark.parametrize("line", ["--help", f"error {POINT}"])
+def test_quick_commands_load_no_heavy_library(line):
+    code = "import sys, gaussrisk.cli as c; c.main(standalone_mode=False); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code, *line.split()], text=True).split()
+    heavy = {"matplotlib", "pandas", "pydantic", "scipy.stats", "sklearn", "snakemake"}
+    assert "click" in loaded
+    assert heavy.isdisjoint(loaded)
