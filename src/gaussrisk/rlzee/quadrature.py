@@ -5,7 +5,6 @@ alone. A tile is therefore a matrix product, of positive terms that cannot cance
 """
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 from gaussrisk.rlzee.domain import Floats
 from gaussrisk.rlzee.integrand import (
@@ -70,15 +69,13 @@ def _panel(
         nodes, weights = gauss_kronrod()
         theta, weights = start + (end - start) * nodes, (end - start) * weights
 
-    band = int((w_high - w_low) / step) + 2
-    elements = max(m1.size, m2.size) * (band + (m1[-1] - m1[0]) / step)
-    count = max(1, int(_BLOCK / elements))
+    w = w_low + step * np.arange(int((w_high - w_low) / step) + 2)
+    lattice = w.size + (m1[-1] - m1[0]) * np.abs(np.cos(theta)).max() / step
+    count = max(1, int(_BLOCK / (max(m1.size, m2.size) * lattice)))
     sums = np.zeros((2, 2 * m1.size * m2.size))
     for first in range(0, theta.size, count):
         block = slice(first, first + count)
-        lines = _lines(
-            problem, m1, m2, theta[block], w_low + step * np.arange(band), step, log_scale
-        )
+        lines = _lines(problem, m1, m2, theta[block], w, step, log_scale)
         sums += weights[:, block] @ lines.reshape(len(lines), -1)
 
     kronrod, gauss = step * sums.reshape(2, 2, m1.size, m2.size)
@@ -124,4 +121,4 @@ def _lines(
 def _bands(array: Floats, length: int) -> Floats:
     """A writable view of every run of `length` elements along the last axis."""
     shape = (*array.shape[:-1], array.shape[-1] - length + 1, length)
-    return as_strided(array, shape, (*array.strides, array.strides[-1]))
+    return np.ndarray(shape, buffer=array, strides=(*array.strides, array.strides[-1]))
