@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.stats import norm
 
 from gaussrisk.compare.classes import GaussianClasses
 from gaussrisk.compare.training import Trainer
@@ -21,7 +22,7 @@ ROWS_PER_FEATURE = 10
 
 _SINGULAR, _RIDGE = 1e-9, 1e-6  # as shares of each feature's variance
 _SIMULATED_POINTS = 2**13
-_LARGE_TABLE = 2_000
+_LARGE_FIT = 1_000  # rows, past which the optimism is slight and a fit is slow
 
 
 @dataclass(frozen=True)
@@ -90,13 +91,18 @@ def model_error(trainer: Trainer, fitted: Any, model: FittedModel, *, seed: int)
     InputError
         If the classifier cannot be fitted to a sample of the model.
     """
-    replications = 40 if model.counts.sum() <= _LARGE_TABLE else 10
+    replications = 40 if trainer.counts_used(model.counts).sum() <= _LARGE_FIT else 12
     seeds = np.random.SeedSequence(seed).generate_state(replications).tolist()
-    gaps = np.array([_optimism(trainer, model, one) for one in seeds])
-    apparent = model.observed.true_error(fitted, seed=seed, points=4 * _SIMULATED_POINTS)
-    value = float(np.clip(apparent.value + gaps.mean(), 0, 1))
-    uncertainty = np.hypot(gaps.std(ddof=1) * np.sqrt(1 + 1 / replications), apparent.uncertainty)
-    return ModelError(value, float(uncertainty), False, value - apparent.value)
+    true, apparent = np.transpose([_replicate(trainer, model, one) for one in seeds])
+    observed = model.observed.true_error(fitted, seed=seed, points=4 * _SIMULATED_POINTS)
+    value = float(np.clip(observed.value + np.mean(true - apparent), 0, 1))
+
+    # An apparent error far below the true one lies where the normal tail is flat, and varies less
+    # than the estimate that is made from it. On the probit scale the two vary alike.
+    probit_spread = np.std(_probit(true) - _probit(apparent), ddof=1) * norm.pdf(_probit(value))
+    spread = max(np.std(true - apparent, ddof=1), probit_spread) * np.sqrt(1 + 1 / replications)
+    uncertainty = float(np.hypot(spread, observed.uncertainty))
+    return ModelError(value, uncertainty, False, value - observed.value)
 
 
 def disagree(cross_validated: Estimate, modelled: Estimate) -> bool:
@@ -109,16 +115,20 @@ def disagree(cross_validated: Estimate, modelled: Estimate) -> bool:
     return bool(gap > 2 * noise and gap > 0.1 * max(cross_validated.value, modelled.value))
 
 
-def _optimism(trainer: Trainer, model: FittedModel, seed: int) -> float:
-    """Repeat the whole estimate on a sample of known Gaussians, and see by how much it is low."""
+def _replicate(trainer: Trainer, model: FittedModel, seed: int) -> list[float]:
+    """Fit to a sample of known Gaussians, and return the true error and the apparent one."""
     X, y = model.deflated.sample(model.counts, seed=[seed, 0])
     fitted = trainer.fit(X, y, seed).model
     refitted = GaussianClasses(*class_moments(X, y), model.deflated.priors)
-    true, apparent = (
+    return [
         classes.true_error(fitted, seed=[seed, 1], points=_SIMULATED_POINTS).value
         for classes in (model.deflated, refitted)
-    )
-    return true - apparent
+    ]
+
+
+def _probit(error: np.ndarray | float) -> np.ndarray:
+    least = 1 / _SIMULATED_POINTS
+    return norm.ppf(np.clip(error, least, 1 - least))
 
 
 def _deflate(

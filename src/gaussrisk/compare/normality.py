@@ -10,12 +10,12 @@ from scipy import stats
 MAX_TESTED_ROWS = 1_000
 """More would cost time, only to detect departures that are too slight to change an error."""
 MIN_TESTED_ROWS = 8
-LEVEL = 0.025
-"""For each of two classes, so that at most one Gaussian table in twenty is flagged."""
+LEVEL = 0.01
+"""For each of two classes, so that at most one Gaussian table in fifty is flagged."""
 
 GAUSSIAN, NOT_GAUSSIAN, UNTESTED = "consistent with Gaussian", "not Gaussian", "not testable"
 
-_NULL_SAMPLES = 399
+_FEW_SAMPLES, _MANY_SAMPLES = 99, 999
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,8 @@ class Normality:
     p_value
         The least of the three p-values below, times the number of them.
     skewness_p, kurtosis_p
-        Of Mardia's (1970) multivariate skewness and kurtosis.
+        Of Mardia's (1970) multivariate skewness and kurtosis. They are simulated, from 99
+        samples or, where the verdict depends on them, from 999.
     feature
         The index of the feature that looks least Gaussian by itself.
     feature_p
@@ -68,7 +69,9 @@ def assess_normality(X: np.ndarray, *, seed: int) -> Normality:
     shapiro = stats.shapiro(standard, axis=0)
     worst = int(shapiro.statistic.argmin())
     feature_p = min(1.0, float(shapiro.pvalue[worst]) * len(varying))
-    skewness_p, kurtosis_p = _mardia_p_values(standard, seed)
+    skewness_p, kurtosis_p = _mardia_p_values(standard, _FEW_SAMPLES, seed)
+    if min(skewness_p, kurtosis_p) < 0.1 and 3 * feature_p >= LEVEL:  # the verdict is still open
+        skewness_p, kurtosis_p = _mardia_p_values(standard, _MANY_SAMPLES, seed)
     p_values = [p for p in (skewness_p, kurtosis_p, feature_p) if not math.isnan(p)]
     return Normality(
         tested_rows=len(X),
@@ -93,7 +96,7 @@ def mardia(white: np.ndarray) -> tuple[float, float]:
     return float(skewness), float(np.mean(np.sum(white**2, axis=1) ** 2))
 
 
-def _mardia_p_values(centred: np.ndarray, seed: int) -> tuple[float, float]:
+def _mardia_p_values(centred: np.ndarray, samples: int, seed: int) -> tuple[float, float]:
     """Simulate the null, since the usual chi-square and normal limits need n far above p.
 
     Both statistics are affine invariant, so standard Gaussian samples give exact p-values.
@@ -103,17 +106,17 @@ def _mardia_p_values(centred: np.ndarray, seed: int) -> tuple[float, float]:
     rank = int(np.sum(singular_values > 1e-6 * singular_values[0]))
     if n < 2 * rank:  # as n falls to p + 1, all whitened samples become the same simplex
         return math.nan, math.nan
-    observed, null = mardia(basis[:, :rank] * np.sqrt(n)), _null_statistics(n, rank, seed)
+    observed, null = mardia(basis[:, :rank] * np.sqrt(n)), _null_statistics(n, rank, samples, seed)
     above, below = (
         (1 + beyond.sum(0)) / (1 + len(null)) for beyond in (null >= observed, null <= observed)
     )
     return float(above[0]), float(min(1, 2 * above[1], 2 * below[1]))
 
 
-@lru_cache(maxsize=2)
-def _null_statistics(n: int, p: int, seed: int) -> np.ndarray:
+@lru_cache(maxsize=4)
+def _null_statistics(n: int, p: int, samples: int, seed: int) -> np.ndarray:
     rng, statistics = np.random.default_rng([seed, n, p]), []
-    for _ in range(_NULL_SAMPLES):
+    for _ in range(samples):
         sample = rng.standard_normal((n, p))
         sample -= sample.mean(axis=0)
         whitener = np.linalg.inv(np.linalg.cholesky(sample.T @ sample / n))

@@ -48,8 +48,14 @@ def decode(content: bytes, name: str) -> str:
             "Save it as text in UTF-8."
         ) from None
     head = text[:_HEAD]
-    if "\0" in text or len(_CONTROL.findall(head)) > 8 + len(head) // 20:
-        raise InputError(f"{name} is a binary file, or is damaged. Save it as text in UTF-8.")
+    if len(_CONTROL.findall(head)) > 8 + len(head) // 20:
+        raise InputError(f"{name} is a binary file. Save it as text in UTF-8.")
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(
+            f"{name} is binary or damaged: line {line:,} has a NUL character. "
+            "Save it as text in UTF-8."
+        )
     return text
 
 

@@ -17,7 +17,7 @@ SEPARATORS = ("\t", ";", ",", "|", " ")
 _DECLARATION = re.compile(r'"?sep=(.)"?[\t;, ]*', re.IGNORECASE)  # Excel's first line
 _OTHER_FORMAT = re.compile(r'\s*(<(\?xml|!doctype|html|table)|\[\s*[{\[]|\{\s*"|\{\\rtf)', re.I)
 _COMMENT = re.compile(r'^# +([^\s"]+)')  # this space parts no cells
-_SAMPLE_CELLS = 2_000
+_SAMPLE_CELLS, _SAMPLE_CHARACTERS = 2_000, 100_000
 
 
 def split_text(text: str, label: str, name: str) -> tuple[Iterator[Row], str]:
@@ -33,6 +33,10 @@ def split_text(text: str, label: str, name: str) -> tuple[Iterator[Row], str]:
         lines[0] = ""
     separator = declared[1] if declared else max(SEPARATORS, key=lambda s: _merit(lines, s, label))
     head = _head(lines, separator)
+    if header_index(head, label) is None:  # perhaps because the right separator met a fault
+        commonest = max(SEPARATORS[:-1], key=text[:_SAMPLE_CHARACTERS].count)
+        if not list(islice(_rows(lines, commonest, name), HEAD_ROWS)):
+            raise InputError(f"{name} is empty.")
     if len(head) == HEAD_ROWS:
         check_shape(name, len(lines) - lines.count(""), len(head[-1].cells))
     return _rows(lines, separator, name), separator

@@ -1,6 +1,5 @@
 """Gather the rows below the header into columns of text, leaving out those that are not data."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -17,9 +16,10 @@ from gaussrisk.tables.names import fold, locate, quote, rows_named
 
 _CHUNK_CELLS = 100_000
 _LONGEST_FOOTER = 20
-_SUMMARY = re.compile(
-    r"(grand |sub)?totals?|sum|mean|average|avg|median|sd|std|st\.? ?dev|min(imum)?|max(imum)?"
-    r"|count|summe|gesamt|mittelwert|moyenne|合计|合計"
+_SUMMARIES = frozenset(
+    {"total", "totals", "grand total", "sum", "count", "mean", "average", "avg", "median"}
+    | {"sd", "std", "stdev", "std dev", "standard deviation", "min", "max", "minimum", "maximum"}
+    | {"summe", "gesamt", "mittelwert", "moyenne", "合计", "合計"}
 )
 
 
@@ -95,32 +95,33 @@ def _clipped(rows: Iterable[Row], width: int, skipped: dict[str, list[int]]) -> 
 def _without_footer(
     rows: Iterable[Row], width: int, label: int, skipped: dict[str, list[int]]
 ) -> Iterator[Row]:
-    """Hold back the last rows, and drop totals and remarks from their end."""
-    tail: list[Row] = []
-    classes = set()
+    """Hold back rows that look like totals or remarks, and drop them if no data follows."""
+    held: list[Row] = []
+    classes: set[str] = set()
+    openings: set[str] = set()
     for row in rows:
-        tail.append(row)
-        if len(tail) > _LONGEST_FOOTER:
-            classes.update(tail[0].cells[label : label + 1])
-            yield tail.pop(0)
-
-    def has_known_class(row: Row) -> bool:
-        own = row.cells[label] if len(row.cells) > label else ""
-        others = (other.cells[label : label + 1] for other in tail if other is not row)
-        return bool(own) and (own in classes or [own] in others)
-
-    footer = []
-    while len(tail) > 1 and not has_known_class(tail[-1]) and _is_footer(tail[-1], width):
-        footer.append(tail.pop().number)
-    if footer:
-        skipped["totals or remarks below the table,"] = footer[::-1]
-    yield from tail
+        opening = _opening(row)
+        if opening in _SUMMARIES:
+            doubtful = opening not in openings  # else a text column has such values
+        else:
+            doubtful = classes.isdisjoint(row.cells[label : label + 1]) and _is_remark(row, width)
+        held.append(row)
+        if not (doubtful and classes) or len(held) > _LONGEST_FOOTER:
+            for kept in held:
+                classes.update(filter(None, kept.cells[label : label + 1]))
+                openings |= {_opening(kept)} & _SUMMARIES
+            yield from held
+            held.clear()
+    if held:
+        skipped["totals or remarks below the table,"] = [row.number for row in held]
 
 
-def _is_footer(row: Row, width: int) -> bool:
-    filled = [cell for cell in row.cells if cell] or [""]
-    if _SUMMARY.fullmatch(fold(filled[0]).rstrip(".: ")):
-        return True
+def _opening(row: Row) -> str:
+    return next(filter(None, row.cells)).casefold().rstrip(".: ")
+
+
+def _is_remark(row: Row, width: int) -> bool:
+    filled = [cell for cell in row.cells if cell]
     return is_word(filled[0]) and (len(filled) < width / 2 or not any(map(is_number, filled)))
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gaussrisk.errors import InputError
 from gaussrisk.tables.cells import is_number, is_word
-from gaussrisk.tables.names import fold, not_found, quote, rows_named, tidy
+from gaussrisk.tables.names import fold, locate, not_found, quote, rows_named, tidy
 
 HEAD_ROWS = 200
 """How many rows that are not blank are searched for the header."""
@@ -69,14 +69,18 @@ def find_header(head: Sequence[Row], label: str, name: str, notes: list[str]) ->
     start = index + 1
     while start < len(head) and is_rule(head[start]):
         start += 1
-    if _is_subheader(head[start : start + 2]):
+    if _is_subheader(head[start:]):
         notes.append(f"Took row {head[start].number} for part of the header, such as units.")
         names = _with_subheader(names, head[start], label)
         start += 1
 
-    body = [row.cells for row in head[start:] if sum(map(is_number, row.cells))]
-    longer = sum(len(cells) == len(names) + 1 for cells in body)
-    if longer > len(body) / 2 and len({cells[0] for cells in body}) == len(body):
+    column = locate(label, names, "column", name)
+    if column == 0 and len(names) > 6 and len(set(names[1:])) == 2 and all(names):
+        raise InputError(
+            f"{name} seems to have a column for each case, with the classes in row "
+            f"{head[index].number}. Transpose it, so that each case is a row."
+        )
+    if _has_row_names(head[start:], len(names), column):
         notes.append("The header is one name short, so took the first column for R's row names.")
         names = ["", *names]
     return Header(names, head[index], start)
@@ -129,11 +133,22 @@ def _is_data(row: Row, width: int) -> bool:
 
 
 def _is_subheader(rows: Sequence[Row]) -> bool:
+    """Recognise a first row with no number, a word above a number, and no class of later rows."""
     if len(rows) < 2 or any(map(is_number, rows[0].cells)) or rows[0].cells[0].startswith("#"):
         return False
-    pairs = list(zip(rows[0].cells, rows[1].cells, strict=False))
-    over_numbers = any(is_word(upper) and is_number(lower) for upper, lower in pairs)
-    return over_numbers and not any(is_word(upper) and upper == lower for upper, lower in pairs)
+    words = {column: cell for column, cell in enumerate(rows[0].cells) if is_word(cell)}
+    if any([word] == row.cells[i : i + 1] for row in rows[1:] for i, word in words.items()):
+        return False
+    return any(is_number(cell) for column, cell in enumerate(rows[1].cells) if column in words)
+
+
+def _has_row_names(rows: Sequence[Row], width: int, label: int) -> bool:
+    """Recognise R's habit of not naming its first column, and not a nameless last column."""
+    longer = [row.cells for row in rows if len(row.cells) == width + 1]
+    if len(longer) <= len(rows) / 2:
+        return False
+    first, unshifted, shifted = ({cells[i] for cells in longer} for i in (0, label, label + 1))
+    return len(first) == len(longer) and len(shifted) < len(unshifted)
 
 
 def _with_subheader(names: list[str], row: Row, label: str) -> list[str]:

@@ -73,8 +73,9 @@ def _read_plain(cells: list[str]) -> Readings | None:
 
 def settle(grid: Grid, columns: dict[int, Readings], notes: list[str]) -> dict[int, NDArray]:
     """Choose each column's decimal mark, and return its values, with NaN where it has none."""
-    # A workbook's true numbers say nothing of how those that it holds as text were typed.
-    marks = {mark for c in columns.values() for mark in c.proofs()} if grid.separator else set()
+    marks = {mark for readings in columns.values() for mark in readings.proofs()}
+    if grid.separator is None:  # a workbook's true numbers say nothing of how its text was typed
+        marks.discard(".")
     values = {}
     for column, readings in columns.items():
         _check_signs(grid, column, readings, notes)
@@ -154,6 +155,7 @@ def _likely_mark(
         return sign
     if len(table_marks) == 1:  # whoever groups thousands groups all of them
         return next(iter(table_marks)) if (np.abs(others) < 1000).all() else None
-    if grid.separator == ";":  # both are usual here, but 950 beside 1.200 hints at thousands
+    if grid.separator == ";":  # both are usual here, but 7 beside 1.200 may mean thousands
         return sign if (np.abs(others) < 1).all() else None
-    return "." if sign == "." and not table_marks else None
+    hints_at_thousands = grid.separator != "," and (np.abs(others) >= 100).any()
+    return "." if sign == "." and not table_marks and not hints_at_thousands else None

@@ -1,5 +1,6 @@
 """Read a user's CSV, TSV or xlsx file into features, two classes, and notes on what was done."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -78,6 +79,8 @@ def _to_table(
     values, strays = choose_features(grid, features, notes)
     _check_header(grid, strays)
     labelled = has_class(labels.tolist(), positive)
+    if not labelled.any():
+        raise InputError(f"Column {quote(grid.names[grid.label])} is empty. Fill in the classes.")
     constant = _drop_constant(values, labelled)  # first, so that its gaps cost no rows
     complete = _complete_rows(grid, values, strays, labelled, notes)
     if not complete.any():
@@ -110,8 +113,9 @@ def _check_header(grid: Grid, strays: dict[int, list[int]]) -> None:
             "of the column of classes, from a header in the first row."
         )
     if len(strays) > 1:
+        sizes = Counter(labels.tolist())
         for index in sorted(set.intersection(*map(set, strays.values()))):
-            if labels[index] and (labels == labels[index]).sum() == 1:
+            if labels[index] and sizes[labels[index]] == 1:
                 raise InputError(
                     f"Row {grid.row_numbers[index]} of {grid.name} holds only words, like the "
                     "header of a second table. Keep one table in a file or sheet."

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.stats import zscore
 
 from gaussrisk.compare.cross_validation import fold_plan
 from gaussrisk.compare.curves import curve_block
@@ -107,10 +108,8 @@ def _scene(trainers: list[Trainer], table: Table, seed: int) -> Tables:
     order = np.random.default_rng(derive_seed(seed, "shown")).permutation(len(table.y))
     shown = np.sort(np.concatenate([order[table.y[order] == k][:KEPT_POINTS] for k in (0, 1)]))
     means, covariances = class_moments(table.X, table.y)
-    (rows, p), priors = table.X.shape, np.bincount(table.y) / len(table.y)
-    # With few rows, Fisher's direction would be one in which each class happens not to vary.
-    steadied = covariances * (np.eye(p) + 1) / 2 if rows < 2 * p else covariances
-    view = View.of(means, steadied, table.X[shown])
+    p, priors = len(table.features), np.bincount(table.y) / len(table.y)
+    view = _view(means, covariances, table.X[shown])
 
     lines = [pd.DataFrame(columns=["piece", *"xy"[:p]], dtype=float).assign(classifier="")]
     for trainer in trainers:
@@ -124,3 +123,13 @@ def _scene(trainers: list[Trainer], table: Table, seed: int) -> Tables:
         "gaussians": view.gaussians_table(means, covariances, priors, table.classes),
         "boundaries": boundaries,
     }
+
+
+def _view(means: np.ndarray, covariances: np.ndarray, points: np.ndarray) -> View:
+    """Frame all but the remotest point in a hundred, so that outliers do not crush the rest."""
+    rows, p = points.shape
+    if rows < 2 * p:  # else Fisher's direction is one in which the classes happen not to vary
+        covariances = covariances * (np.eye(p) + 1) / 2
+    coordinates = View.of(means, covariances, points).project(points)
+    remoteness = np.abs(zscore(coordinates)).max(axis=1)
+    return View.of(means, covariances, points[np.argsort(remoteness)[: rows - rows // 100]])

@@ -80,11 +80,12 @@ def figures(parameters: Parameters, name: str) -> list[FigureInfo]:
     return [
         FigureInfo(
             name,
-            f"The table's rows (at most {KEPT_POINTS:,} of a class) and each classifier's "
-            "boundary. Ellipses lie one and two standard deviations from the class means. More "
-            "than two features are shown as a projection on the plane that best separates these "
-            "rows, which flatters them. A boundary is then its slice by that plane, so a point "
-            "need not lie on the side that it is assigned to.",
+            f"The table's rows and each classifier's boundary. At most {KEPT_POINTS:,} rows of a "
+            "class are drawn, and one in a hundred may lie outside the frame. Ellipses lie one "
+            "and two standard deviations from the class means. More than two features are shown "
+            "as a projection on the plane that best separates these rows, which flatters them. "
+            "A boundary is then its slice by that plane, so a point need not lie on the side "
+            "that it is assigned to.",
             "Points of two classes, with their fitted Gaussians and each classifier's boundary.",
             table="boundaries",
         ),

@@ -1,0 +1,69 @@
+"""Ten times the rows should cost about ten times the time, or less.
+
+Times the reading of CSV and xlsx files of 20 features, and the ranking of the default classifiers.
+"""
+
+import argparse
+import resource
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+
+from gaussrisk.experiments.comparison.schema import Parameters
+from gaussrisk.experiments.comparison.summary import ranking
+from gaussrisk.tables.reader import read_table
+
+FEATURES = 20
+
+
+def save(folder: Path, rows: int) -> dict[str, Callable[[], object]]:
+    """Save overlapping classes in very different units, and return the work to time."""
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=rows)
+    X = (rng.normal(size=(rows, FEATURES)) + 0.4 * y[:, None]) * np.logspace(-3, 5, FEATURES)
+    frame = pd.DataFrame(X).add_prefix("x").assign(status=y)
+    text, workbook = folder / f"{rows}.csv", folder / f"{rows}.xlsx"
+    frame.to_csv(text, index=False)
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet()
+    for row in (list(frame), *frame.itertuples(index=False)):
+        sheet.append(row)
+    book.save(workbook)
+    table = {"path": text, "label": "status"}
+    parameters = Parameters.model_validate({"kind": "comparison", "table": table})
+    return {
+        "read CSV": partial(read_table, text, "status"),
+        "read xlsx": partial(read_table, workbook, "status"),
+        "read CSV and rank": partial(ranking, parameters, seed=0),
+    }
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=100_000, help="of the larger table")
+    rows = parser.parse_args().rows
+    with tempfile.TemporaryDirectory() as folder:
+        small, large = (save(Path(folder), count) for count in (rows // 10, rows))
+        print(f"{'CPU seconds':18}{rows // 10:>10,}{rows:>10,}     ratio")
+        for name in small:
+            first, second = seconds(small[name]), seconds(large[name])
+            print(f"{name:18}{first:10.2f}{second:10.2f}{second / first:10.1f}", flush=True)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    print(f"Peak memory: {peak / (2**20 if sys.platform == 'darwin' else 2**10):.0f} MB")
+
+
+if __name__ == "__main__":
+    main()
