@@ -1,0 +1,68 @@
+"""Every example in the README and the manual runs, page by page, in an empty folder.
+
+`./run` itself is a stand-in there: it plans the reproduction and collects the tests instead of
+running them, which `.ci/run` does in full.
+"""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", ROOT / "config/README.md", *sorted(ROOT.glob("docs/*.md"))]
+BLOCK = re.compile(r"^```(python|sh|yaml)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+RUN = f"""#!/bin/sh
+case "${{1:--}}" in
+-*) exec gaussrisk reproduce -- "$@" --dry-run ;;
+pytest) exec pytest --collect-only "{ROOT}/tests/test_docs.py" ;;
+*) exec "$@" ;;
+esac
+"""
+
+
+def name_of(page):
+    return str(page.relative_to(ROOT))
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if BLOCK.search(p.read_text())], ids=name_of)
+def test_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    Path("run").write_text(RUN)
+    Path("run").chmod(0o755)
+    Path("config").mkdir()
+    Path("config/examples").symlink_to(ROOT / "config/examples")
+    namespace = {}
+    for language, code in BLOCK.findall(page.read_text()):
+        if language == "python":
+            exec(code, namespace)
+        elif language == "sh":
+            done = subprocess.run(["bash", "-ec", code], capture_output=True, text=True)
+            assert done.returncode == 0, f"{code}\n{done.stderr}"
+        else:  # a study, whose first line names the file that a later command runs
+            Path(re.match(r"# (\S+)\n", code)[1]).write_text(code)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_every_key_of_the_study_format_is_documented():
+    from gaussrisk.pipeline.config import ConfigFile
+    from gaussrisk.pipeline.json_schema import study_schema
+
+    def keys(schema):
+        if isinstance(schema, dict):
+            yield from schema.get("properties", ())
+            schema = list(schema.values())
+        for part in schema if isinstance(schema, list) else ():
+            yield from keys(part)
+
+    quoted = " ".join(re.findall(r"`[^`\n]+`", (ROOT / "config/README.md").read_text()))
+    assert {*keys(study_schema()), *ConfigFile.model_fields} <= set(re.findall(r"\w+", quoted))
