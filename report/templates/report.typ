@@ -27,7 +27,7 @@
 // Typst carries these fonts. The system's are used only for scripts that they lack.
 #set text(font: "Libertinus Serif", size: 10.5pt, lang: "en")
 #set par(justify: true, leading: 0.6em, spacing: 0.95em)
-#set list(indent: 0.3em, spacing: 0.75em)
+#set list(indent: 0.3em, spacing: 0.85em)
 #show raw: set text(size: 1.02em)
 #show link: set text(fill: rgb("#1f4e79"))
 #show long-word: word => word.text.clusters().map(box).join()
@@ -163,8 +163,8 @@
   else if kind == "blockquote" {
     block(stroke: (left: 1.2pt + hairline.paint), inset: (left: 0.9em, y: 0.2em), text(9.5pt, inner()))
   }
-  else if kind == "bullet_list" { list(..node.children.map(one)) }
-  else if kind == "ordered_list" { enum(..node.children.map(one)) }
+  else if kind == "bullet_list" { list(tight: false, ..node.children.map(one)) }
+  else if kind == "ordered_list" { enum(tight: false, ..node.children.map(one)) }
   else if kind == "list_item" { inner() }
   else if kind == "formula" { formula(node) }
   else if kind == "image" { picture(node) }
@@ -185,9 +185,11 @@
   else if kind == "claim" { claim(node, all) }
   else if kind == "tally" { grid(columns: (1fr,) * 4, gutter: 0.5em, ..node.children.map(one)) }
   else if kind == "count" { count(node) }
+  else if kind == "opening" { text(9.8pt, inner()) }
   else if kind == "contents" {
     let listed = selector.or(..node.entries.map(entry => label(entry.id)))
     block(breakable: node.entries.len() > 45, above: 2.5em, outline(target: listed, indent: 1.2em))
+    if node.entries.len() > 15 { pagebreak(weak: true) }
   }
   else { panic("unknown kind of node: " + kind) }
 }

@@ -94,6 +94,23 @@ def test_every_kind_of_fault_is_noticed(browser, tmp_path):
     }
 
 
+def test_no_line_starts_with_the_comma_after_a_formula(browser, built):
+    with browser.new_context(viewport=LAPTOP, offline=True) as context:
+        page = context.new_page()
+        page.goto(built.html.as_uri())
+        widths = page.evaluate("""() => {
+          const formula = document.querySelector('p svg[aria-label^="a ="]').parentNode;
+          const after = formula.nextSibling, comma = new Range();
+          comma.setStart(after, after.data.indexOf(','));
+          comma.setEnd(after, comma.startOffset + 1);
+          return [...Array(200).keys()].filter(extra => {
+            formula.parentNode.style.width = `${120 + extra}px`;
+            return comma.getBoundingClientRect().left < formula.getClientRects()[0].right - 1;
+          });
+        }""")
+    assert widths == []
+
+
 def test_a_formula_sits_on_the_baseline(browser, built):
     with browser.new_context(viewport=LAPTOP, offline=True) as context:
         page = context.new_page()

@@ -53,7 +53,7 @@ def test_the_parts_come_in_order(text):
         "Misprints and choices",
         "The paper leaves it out.",
         "The claims ledger",
-        "Within 0.01. Decided by 0.2000 ± 0.0012",
+        "Within 0.01. Statistic 0.2000 ± 0.0012",
         "Provenance",
         "exact 1 2.0 1.0 90",
     ]

@@ -43,7 +43,11 @@ def compose(
     markdown = markup.fill(resource("report", "templates", "report.md.j2"), names)
     title, byline, *body = markup.parse(markdown)["children"]
     _fill_contents(body)
-    return node("document", *body, title=plain_text(title), byline=plain_text(byline))
+    start = [part["kind"] for part in body].index("contents")
+    opening = node("opening", *body[:start])
+    return node(
+        "document", opening, *body[start:], title=plain_text(title), byline=plain_text(byline)
+    )
 
 
 def walk(content: object) -> Iterator[Node]:

@@ -47,7 +47,7 @@ def _grounds(entry: Entry) -> dict[str, str]:
     if math.isnan(entry.value):
         return {"Criterion": entry.criterion}
     value = numbers.with_uncertainty(entry.value, entry.uncertainty)
-    return {"Criterion": entry.criterion, "Decided by": value}
+    return {"Criterion": entry.criterion, "Statistic": value}
 
 
 def _claim(entry: Entry, more: dict[str, str], id: str | None) -> Node:
