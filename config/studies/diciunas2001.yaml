@@ -43,21 +43,21 @@ experiments:
     kind: diciunas2001.example1
     n: 10
     cases:
-      very bad:
+      - name: very bad
         figure: fig04
         c1: [5, 12]
         c2: [2, 9]
         draws: 50000
         reported_kept: 134
         reported_error: 0.1242
-      very good:
+      - name: very good
         figure: fig05
         c1: [2.121320343559643, 11.068]    # 1.5 sqrt(2)
         c2: [-2.121320343559643, 11.068]
         draws: 2000
         reported_kept: 51
         reported_error: 0.0373
-      good:
+      - name: good
         figure: fig06
         c1: [2.121320343559643, 0]
         c2: [-2.121320343559643, 0]

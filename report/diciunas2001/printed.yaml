@@ -38,21 +38,21 @@ settings:
     kind: diciunas2001.example1
     n: 10
     cases:
-      very bad:
+      - name: very bad
         figure: fig04
         c1: [5, 12]
         c2: [2, 9]
         draws: 50000
         reported_kept: *kept1
         reported_error: *error1
-      very good:
+      - name: very good
         figure: fig05
         c1: [2.121320343559643, 11.068]
         c2: [-2.121320343559643, 11.068]
         draws: 2000
         reported_kept: *kept2
         reported_error: *error2
-      good:
+      - name: good
         figure: fig06
         c1: [2.121320343559643, 0]
         c2: [-2.121320343559643, 0]

@@ -35,6 +35,12 @@ class TwoAverages(NamedTuple):
     """The same, where m1 = 0."""
 
 
+def present(results: Mapping[str, Results], printed: Printed) -> list[str]:
+    """Name the paper's experiments that this run has, of the kind that the text expects."""
+    kinds = {name: settings["kind"] for name, settings in printed["settings"].items()}
+    return [name for name, own in results.items() if own.parameters.kind == kinds.get(name)]
+
+
 def listed(values: Iterable[Any], form: str = "") -> str:
     """Join values as a sentence does."""
     words = [format(value, form) for value in values] or ["none"]
@@ -147,16 +153,26 @@ def example_table(example: Results, printed: Printed, as_printed: bool) -> Displ
     return Display(cells, pd.DataFrame(marked, columns=cells.columns))
 
 
-def centred_best_from(centring: Results) -> float | None:
-    """Return the least p / n at which centred data is best."""
-    best = centring.table().query("centred_is_best")
-    return (best["p"] / best["n"]).min() if len(best) else None
+def centring_limits(centring: Results) -> tuple[float, float] | None:
+    """Return the least p / n at which centred data is best, and the greatest at which it is not.
+
+    None if the map holds only one of the two outcomes.
+    """
+    table = centring.table()
+    ratio, best = table["p"] / table["n"], table["centred_is_best"]
+    return (ratio[best].min(), ratio[~best].max()) if best.nunique() == 2 else None
 
 
-def centred_beaten_until(centring: Results) -> float | None:
-    """Return the greatest p / n at which some offset beats centred data."""
-    beaten = centring.table().query("not centred_is_best")
-    return (beaten["p"] / beaten["n"]).max() if len(beaten) else None
+def steps_table(descent: Results) -> pd.DataFrame:
+    """Lay out the median steps at the centre and at the largest shift in each direction."""
+    far, limit = max(descent.parameters.shifts), descent.parameters.max_steps
+    places = {"Centred": (0, 0), f"m₁ = {far:g}": (far, 0), f"m₂ = {far:g}": (0, far)}
+    rows = []
+    for (rate, sd), run in descent.table().groupby(["rate", "start_sd"]):
+        medians = run.set_index(["m1", "m2"]).loc[list(places.values()), "median_steps"]
+        steps = [f"> {limit:,}" if np.isnan(median) else f"{median:,.0f}" for median in medians]
+        rows.append([start_name(sd), f"{rate:g}", *steps])
+    return pd.DataFrame(rows, columns=["Start", "Rate", *places])
 
 
 def excess_over_rlzee(rivals: Results, average: str) -> pd.DataFrame:

@@ -28,9 +28,9 @@ def run_block(parameters: Parameters, key: dict[str, Any], seed: int) -> Tables:
     numbers = index * SETS_A_BLOCK + np.arange(len(noise))
 
     trials = {}
-    for name, case in parameters.cases.items():
+    for case in parameters.cases:
         rng = np.random.default_rng(derive_seed(seed, "example lines", case.c1, case.c2, n, index))
-        trials[name] = run_trials(place(noise, y, case), y, case, parameters.large_error, rng)
+        trials[case.name] = run_trials(place(noise, y, case), y, case, parameters.large_error, rng)
     sets = pd.concat(frame.assign(case=name, set=numbers) for name, frame in trials.items())
     if index:
         return {"sets": sets}
@@ -43,19 +43,19 @@ def run_block(parameters: Parameters, key: dict[str, Any], seed: int) -> Tables:
 
 def merge(parameters: Parameters, tables: Tables) -> Tables:
     errors, experiments = [], []
-    for name, case in parameters.cases.items():
-        sets, lines = (tables[key][tables[key]["case"] == name] for key in ("sets", "lines"))
+    for case in parameters.cases:
+        sets, lines = (tables[key][tables[key]["case"] == case.name] for key in ("sets", "lines"))
         delta, m1, m2 = geometry(case.c1, case.c2)
         pooled = rlzee_error(2, parameters.n, delta, m1, m2)
         per_set = sets["expected_error"]
-        where = {"case": name, "n": parameters.n, "delta": delta, "m1": m1, "m2": m2}
+        where = {"case": case.name, "n": parameters.n, "delta": delta, "m1": m1, "m2": m2}
         errors += [
             (*where.values(), "pooled", pooled.value, pooled.uncertainty, True),
             (*where.values(), "per-set", per_set.mean(), per_set.sem(), False),
         ]
         shown = {"draws": case.draws, "kept": len(lines), "kept_error": lines["error"].mean()}
         exact = {"exact_acceptance": np.exp(pooled.log_p_zee)}
-        experiments.append({"case": name, **shown, **_over_sets(sets, case), **exact})
+        experiments.append({"case": case.name, **shown, **_over_sets(sets, case), **exact})
     columns = [*where, "average", "error", "uncertainty", "exact"]
     return {
         **tables,
@@ -67,14 +67,18 @@ def merge(parameters: Parameters, tables: Tables) -> Tables:
 def _by_rejection(parameters: Parameters, noise: np.ndarray, y: np.ndarray, seed: int) -> Tables:
     """Do just what the paper did, on one set."""
     points, lines = [], []
-    for name, case in parameters.cases.items():
+    for case in parameters.cases:
         rng = np.random.default_rng(derive_seed(seed, "example rejection", case.c1, case.c2))
         X = place(noise, y, case)
         weights = separating_hyperplanes(X, y, case.draws, rng)
         error = hyperplane_error(weights, case_means(case))
-        points.append(pd.DataFrame({"case": name, "class": 2 - y, "x1": X[:, 0], "x2": X[:, 1]}))
+        points.append(
+            pd.DataFrame({"case": case.name, "class": 2 - y, "x1": X[:, 0], "x2": X[:, 1]})
+        )
         a1, a2, a0 = weights.T
-        lines.append(pd.DataFrame({"case": name, "a1": a1, "a2": a2, "a0": a0, "error": error}))
+        lines.append(
+            pd.DataFrame({"case": case.name, "a1": a1, "a2": a2, "a0": a0, "error": error})
+        )
     return {"points": pd.concat(points), "lines": pd.concat(lines)}
 
 

@@ -37,7 +37,8 @@ def draw(results: Results) -> Iterator[tuple[str, Figure]]:
     highest = np.max(lines["error"].to_numpy(), initial=results.parameters.large_error)
     scale = ScalarMappable(Normalize(0, highest), ListedColormap(colors))
 
-    for name, case in results.parameters.cases.items():
+    for case in results.parameters.cases:
+        name = case.name
         figure, ax = subplots(height=4.0)
         own = lines[lines["case"] == name].sort_values("error", ascending=False)
         reach = 2 * (abs(bounds[name]).max() + 2 * half_side)
@@ -76,7 +77,8 @@ def _spread(results: Results) -> Figure:
     experiments = results.table("experiment").set_index("case")
     errors = results.table().set_index(["case", "average"])["error"]
     figure, axes = subplots(2, len(cases), height=4.4, squeeze=False)
-    for (top, bottom), (name, case) in zip(axes.T, cases.items(), strict=True):
+    for (top, bottom), case in zip(axes.T, cases, strict=True):
+        name = case.name
         own, experiment = sets[sets["case"] == name], experiments.loc[name]
         _placed(
             top, own["kept_error"].dropna(), case.reported_error, experiment["error_percentile"]

@@ -16,6 +16,8 @@ _SAME_DISTANCE = 1e-3  # relative; it allows for means typed to a few decimals
 class Case(Model):
     """One place of the training set."""
 
+    name: str = Field(min_length=1)
+    """What tables and figures call it."""
     figure: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")
     """The name of the figure that shows its separating lines."""
     c1: Point
@@ -38,8 +40,8 @@ class Parameters(Experiment):
     kind: Literal["diciunas2001.example1"]
     n: int = Field(ge=1, le=MAX_SIMULATED_SIZE)
     """Training points per class."""
-    cases: dict[str, Case] = Field(min_length=1, max_length=6)
-    """The places, by name. The means must be equally far apart in all."""
+    cases: tuple[Case, ...] = Field(min_length=1, max_length=6)
+    """The places. The means must be equally far apart in all."""
     large_error: float = Field(gt=0, lt=1)
     """A line whose true error is above this counts as poor."""
     shown_percentile: float = Field(ge=0, le=100)
@@ -49,14 +51,15 @@ class Parameters(Experiment):
 
     @model_validator(mode="after")
     def _move_rigidly(self) -> Self:
-        distances = [math.dist(case.c1, case.c2) for case in self.cases.values()]
+        distances = [math.dist(case.c1, case.c2) for case in self.cases]
         if not 0 < min(distances) <= max(distances) <= MAX_DELTA:
             raise ValueError(f"c1 and c2 must differ, and lie at most {MAX_DELTA} apart")
         if max(distances) > (1 + _SAME_DISTANCE) * min(distances):
             found = ", ".join(f"{distance:.5g}" for distance in distances)
             raise ValueError(f"c1 and c2 must be equally far apart in all cases, not {found}")
-        if len({case.figure for case in self.cases.values()}) < len(self.cases):
-            raise ValueError("give each case its own figure")
+        for key in ("name", "figure"):
+            if len({getattr(case, key) for case in self.cases}) < len(self.cases):
+                raise ValueError(f"give each case its own {key}")
         return self
 
     def blocks(self) -> list[Block]:
@@ -75,18 +78,18 @@ class Parameters(Experiment):
         }
 
     def figures(self, name: str) -> list[FigureInfo]:
-        first = next(iter(self.cases))
+        first = self.cases[0].name
         cases = [
             FigureInfo(
                 case.figure,
-                f"The “{title}” case: the lines, out of {case.draws:,} drawn, that separate a "
-                f"training set of {self.n} points a class, coloured by their true error. All cases "
-                f"show the same set, which lies at percentile {self.shown_percentile:g} of ease of "
-                f"separation in the “{first}” case. Crosses mark the means.",
+                f"The “{case.name}” case: the lines, out of {case.draws:,} drawn, that separate "
+                f"a training set of {self.n} points a class, coloured by their true error. All "
+                f"cases show the same set, chosen at percentile {self.shown_percentile:g} of ease "
+                f"of separation in the “{first}” case. Crosses mark the means.",
                 "Two clouds of points, with a bundle of lines passing between them.",
                 "lines",
             )
-            for title, case in self.cases.items()
+            for case in self.cases
         ]
         spread = FigureInfo(
             f"{name}-spread",

@@ -1,0 +1,264 @@
+"""Dičiūnas's own kinds, at small size, against values that come from elsewhere."""
+
+import math
+
+import numpy as np
+import pytest
+from pydantic import ValidationError
+from scipy.optimize import minimize_scalar
+from scipy.special import ndtr
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+
+from gaussrisk import Estimate, rlzee_error
+from gaussrisk.compare.perceptron import SingleLayerPerceptron
+from gaussrisk.errors import UnreliableError
+from gaussrisk.experiments import running
+from gaussrisk.experiments.kind import kind_module, parse_experiment
+from gaussrisk.experiments.results import Results
+from gaussrisk.papers.diciunas2001.example1.schema import Case
+from gaussrisk.papers.diciunas2001.example1.trials import case_means, place, run_trials
+from gaussrisk.papers.diciunas2001.landscape.extrema import local_extrema
+from gaussrisk.papers.diciunas2001.training import class_means, descend, separable_noise
+from gaussrisk.plotting.theme import theme
+from gaussrisk.rlzee.rejection import separating_hyperplanes
+from gaussrisk.rlzee.training import hyperplane_error, signed_points
+
+HALF = 1.5 * math.sqrt(2)
+REPORTED = {"reported_kept": 134, "reported_error": 0.1242}
+VERY_BAD = {"name": "$x$", "figure": "a", "c1": [5, 12], "c2": [2, 9], "draws": 50000, **REPORTED}
+GOOD = {"name": "1", "figure": "b", "c1": [HALF, 0], "c2": [-HALF, 0], "draws": 100, **REPORTED}
+SMALL = {
+    "plane": {"c1": [5, 12], "c2": [2, 9], "lines": 5, "window": 3, "replications": 5000},
+    "example1": {
+        "n": 10,
+        "cases": [VERY_BAD, GOOD],
+        "large_error": 0.1,
+        "shown_percentile": 0,
+        "replications": 2500,
+    },
+    "landscape": {
+        "p": 2,
+        "n": 10,
+        "delta": 4,
+        "ridge_m1": [4],
+        "exponent": 0.5,
+        "extent": 2,
+        "points": 11,
+        "held": 4,
+        "distances": [6],
+    },
+    "centring": {"p": [5, 10], "n": 10, "delta": 4, "m1": 0, "m2": [0, 20]},
+    "rivals": {
+        "p": 2,
+        "n": 10,
+        "delta": 4,
+        "shift": [0, 20],
+        "start_sd": 1,
+        "rate": 1,
+        "max_steps": 50,
+        "replications": 3000,
+    },
+    "descent": {
+        "p": 3,
+        "n": 2,
+        "delta": 4,
+        "shifts": 3,
+        "start_sd": 0,
+        "rate": 1,
+        "max_steps": 1,
+        "good_start": 0,
+        "replications": 900,
+    },
+}
+
+
+def parameters(kind, **changes):
+    return parse_experiment({"kind": f"diciunas2001.{kind}", **SMALL[kind], **changes})
+
+
+def run(kind, **changes):
+    return running.run(parameters(kind, **changes), seed=0)
+
+
+def assert_near(row, expected, spread=0.0, column="error"):
+    assert abs(row[column] - expected) < 4 * math.hypot(row["uncertainty"], spread)
+
+
+@pytest.mark.parametrize("kind", SMALL)
+def test_a_kind_repeats_itself_and_draws_what_it_lists(kind):
+    fewer = {"replications": 200} if "replications" in SMALL[kind] else {}
+    own = parameters(kind, **fewer)
+    assert parse_experiment(own.model_dump(mode="json", by_alias=True)) == own
+    tables, again = running.run(own, seed=1), running.run(own, seed=1)
+    assert all(tables[key].equals(again[key]) for key in tables)
+    assert set(own.tables()) <= set(tables)
+    assert tables["main"].equals(running.run(own, seed=2)["main"]) != own.random
+    with theme():
+        figures = dict(kind_module(own.kind, "figures").draw(Results("x", own, tables)))
+        for figure in figures.values():
+            figure.draw_without_rendering()
+    assert list(figures) == [info.name for info in own.figures("x")]
+
+
+@pytest.mark.parametrize(
+    ("kind", "changes", "message"),
+    [
+        ("plane", {"c1": [1, 1], "c2": [2, 2]}, "in line with the origin"),
+        ("example1", {"cases": [VERY_BAD, {**GOOD, "c1": [5, 0]}]}, "equally far apart"),
+        ("example1", {"cases": [{**GOOD, "c1": GOOD["c2"]}]}, "must differ"),
+        ("example1", {"cases": [VERY_BAD, {**GOOD, "figure": "a"}]}, "its own figure"),
+        ("example1", {"cases": [VERY_BAD, {**GOOD, "name": "$x$"}]}, "its own name"),
+        ("example1", {"cases": [{**GOOD, "figure": "../a"}]}, "pattern"),
+        ("centring", {"m2": 0}, "nothing to compare"),
+        ("centring", {"p": 1}, "from 2 to 10,000"),
+        ("rivals", {"n": [1, 5]}, "from 2 to 100"),
+        ("descent", {"rate": [1, 2, 3, 4, 5]}, "at most 4"),
+    ],
+)
+def test_mistakes_are_refused_before_any_work(kind, changes, message):
+    with pytest.raises(ValidationError, match=message):
+        parameters(kind, **changes)
+
+
+@pytest.mark.parametrize("kind", ["example1", "rivals", "descent"])
+def test_too_few_separable_sets_give_no_number(kind):
+    close = {"cases": [{**GOOD, "c1": [0.1, 0], "c2": [0, 0]}]} if kind == "example1" else {}
+    with pytest.raises(UnreliableError, match="separable"):
+        run(kind, n=40, replications=100, **close or {"delta": 0.1})
+
+
+@pytest.mark.parametrize(("c1", "c2"), [([5, 12], [2, 9]), ([12, 5], [9, 2])])
+def test_the_rotation_gives_the_papers_offsets_with_or_without_a_reflection(c1, c2):
+    midpoint = run("plane", c1=c1, c2=c2)["rotation"].set_index("point").loc["midpoint"]
+    assert midpoint[["new_x1", "new_x2"]].tolist() == pytest.approx([7 * 2**0.5, 3.5 * 2**0.5])
+
+
+def test_the_histogram_of_distances_is_a_density_of_all_lines():
+    bins = run("plane")["histograms"].query("quantity == 'distance' and right < 1.01")
+    within_one = (bins["density"] * (bins["right"] - bins["left"])).sum()
+    assert within_one == pytest.approx(math.sqrt(0.5), abs=0.025)
+
+
+def test_example1_meets_the_reference_values_of_both_averages():
+    tables = run("example1")
+    errors = tables["main"].set_index(["case", "average"])
+    assert errors.loc[("$x$", "pooled"), "error"] == pytest.approx(0.120652737318, abs=1e-8)
+    assert_near(errors.loc["$x$", "per-set"], 0.062593, 0.00011)
+    assert_near(errors.loc["1", "per-set"], 0.042008, 0.00004)
+    assert tables["sets"]["set"].nunique() == 2500
+    experiment = tables["experiment"].set_index("case")
+    assert experiment.loc["$x$", "error_percentile"] == pytest.approx(92, abs=2.5)
+    assert experiment.loc["$x$", "kept_percentile"] == pytest.approx(94, abs=2.5)
+    assert experiment.loc["1", "kept_percentile"] == 100  # more lines than were drawn
+
+
+def test_the_figures_show_one_set_moved_rigidly_and_lines_that_separate_it():
+    tables = run("example1", replications=200, shown_percentile=100)
+    distances = []
+    for name, points in tables["points"].groupby("case"):
+        X = points[["x1", "x2"]].to_numpy()
+        distances.append(np.linalg.norm(X[:, None] - X, axis=-1))
+        lines = tables["lines"][tables["lines"]["case"] == name]
+        scores = lines[["a1", "a2"]].to_numpy() @ X.T + lines[["a0"]].to_numpy()
+        assert len(lines)
+        assert ((scores > 0) == (points["class"] == 1).to_numpy()).all()
+    np.testing.assert_allclose(*distances, atol=1e-12)
+
+
+def test_trials_have_the_distribution_of_plain_rejection():
+    rng, case, repeats = np.random.default_rng(0), Case(**GOOD), 3000
+    noise, y = separable_noise(2, 5, 2 * HALF, 30, rng)
+    X = place(noise[0], y, case)
+    trials = run_trials(np.array([X] * repeats), y, case, 0.1, rng)
+    kept = [separating_hyperplanes(X, y, case.draws, rng) for _ in range(repeats)]
+    errors = [hyperplane_error(lines, case_means(case)) for lines in kept if len(lines)]
+    plain = {"kept": list(map(len, kept)), "kept_error": list(map(np.mean, errors))}
+    for column, sample in plain.items():
+        spread = np.std(sample)
+        assert abs(trials[column].mean() - np.mean(sample)) < 4 * spread * math.sqrt(2 / repeats)
+        assert trials[column].std() == pytest.approx(spread, rel=0.1)
+    assert trials["poor_share"].mean() == pytest.approx(np.mean(np.hstack(errors) > 0.1), abs=0.01)
+
+
+def extrema_of(function):
+    def surface(m1, m2):
+        values = function(abs(m1), abs(m2))
+        return Estimate(values, np.full(values.shape, 1e-12), exact=True)
+
+    axis = np.linspace(0, 5, 26)
+    return list(local_extrema(surface, axis, function(axis[:, None], axis)))
+
+
+def test_extrema_are_found_inside_and_on_the_axes_and_saddles_are_not():
+    found = extrema_of(lambda x, y: np.cos(x) + np.cos(y))
+    assert [(e.type, e.m1, e.m2) for e in found] == [("minimum", 3.14, 3.14), ("maximum", 0, 0)]
+
+
+def test_a_rising_ridge_at_a_slant_has_no_maximum():
+    found = extrema_of(lambda x, y: 0.01 * x - (y - 0.37 * x - 1) ** 2)
+    assert [e for e in found if e.type == "maximum"] == []
+
+
+def test_the_ridge_and_the_slopes_agree_with_scalar_methods():
+    def error(m1, m2):
+        return rlzee_error(2, 10, 4, m1, m2).value
+
+    tables = run("landscape")
+    crest = minimize_scalar(lambda m2: -error(4, m2), bounds=(0, 10), options={"xatol": 1e-4})
+    assert tables["main"].loc[0, ["m2", "power_law"]].tolist() == pytest.approx([crest.x, 2], 1e-3)
+    far = tables["far"].set_index(["m1", "m2"]).loc[6, 4]
+    assert far["error"] == pytest.approx(0.102860069453, abs=1e-8)
+    assert far["slope_m1"] == pytest.approx((error(6.05, 4) - error(5.95, 4)) / 0.1, rel=1e-2)
+    assert far["slope_m2"] == pytest.approx((error(6, 4.05) - error(6, 3.95)) / 0.1, rel=1e-2)
+
+
+def test_centring_meets_the_reference_values_on_both_sides():
+    table = run("centring")["main"]
+    expected = [[0.0810179821683, 0.078825187185], [0.118544459427, 0.119186616177]]
+    np.testing.assert_allclose(table[["error", "least_shifted_error"]], expected, atol=1e-8)
+    assert table["centred_is_best"].tolist() == [False, True]
+
+
+def test_descent_stops_at_the_first_step_without_a_training_error():
+    noise, y = separable_noise(2, 10, 4, 40, np.random.default_rng(0))
+    sets = noise + class_means(2, 4, 2, 1)[y]
+    ended = descend(signed_points(sets, y == 1), np.zeros((len(sets), 3)), 0.1, 150)
+    assert 0 < np.isinf(ended.steps).sum() < len(sets)
+    for X, weights, steps in zip(sets, *ended, strict=True):
+        epochs = int(min(steps, 150))
+        model = SingleLayerPerceptron(epochs=epochs).fit(X, y)
+        np.testing.assert_allclose(weights, [*model.coef_[0], *model.intercept_], atol=1e-10)
+        assert (model.score(X, y) == 1) == np.isfinite(steps)
+        if epochs > 1:
+            assert SingleLayerPerceptron(epochs=epochs - 1).fit(X, y).score(X, y) < 1
+
+
+def test_a_faultless_start_is_as_likely_as_the_denominator_of_eq_19():
+    tables = run("descent")  # with p = 2n - 1 every set is separable
+    for _, row in tables["starts"].iterrows():
+        exact = math.exp(rlzee_error(3, 2, 4, row["m1"], row["m2"]).log_p_zee)
+        assert_near(row, exact, column="good_share")
+    steps = tables["main"].set_index(["m1", "m2"])
+    assert steps.loc[(0, 0), ["median_steps", "net_slower_share"]].tolist() == [1, 0]
+    assert steps.loc[(3, 0), "unfinished_share"] > 0.5
+    assert math.isnan(steps.loc[(3, 0), "median_steps"])
+
+
+def test_rivals_meet_the_per_set_reference_values():
+    rows = run("rivals")["main"].query("classifier == 'rlzee' and average == 'per-set'")
+    assert_near(rows.iloc[0], 0.049333, 0.00005)
+    assert_near(rows.iloc[1], 0.041358, 0.00005)
+    assert rows.iloc[0]["separable_share"] == pytest.approx(0.937, abs=0.02)
+
+
+def test_fishers_error_agrees_with_scikit_learn_and_its_singular_case_is_named():
+    table = run("rivals", p=8, n=[4, 5], shift=[0, 0], replications=1000)["main"]
+    rows = table[table["classifier"].str.endswith("fisher")]
+    assert rows["classifier"].tolist() == ["pseudo-fisher", "fisher"]
+    noise, y = separable_noise(8, 5, 4, 300, np.random.default_rng(0))
+    means, errors = class_means(8, 4), []
+    for X in noise + means[y]:
+        model = LinearDiscriminantAnalysis().fit(X, y)
+        distances = model.decision_function(means) / np.linalg.norm(model.coef_)
+        errors.append(ndtr(distances * [1, -1]).mean())
+    assert_near(rows.iloc[1], np.mean(errors), np.std(errors) / math.sqrt(len(errors)))

@@ -1,0 +1,180 @@
+"""The shipped Dičiūnas study, run with less effort: its verdicts and its text."""
+
+import re
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from gaussrisk.experiments import running
+from gaussrisk.experiments.kind import parse_experiment
+from gaussrisk.experiments.results import Results
+from gaussrisk.papers.diciunas2001 import facts
+from gaussrisk.papers.diciunas2001.claims import CLAIMS
+from gaussrisk.pipeline.study import load_study
+from gaussrisk.report import markup
+from gaussrisk.report.chapters import write_chapter
+from gaussrisk.report.ledger import read_ledger, write_ledger
+from gaussrisk.report.paper import find_paper
+from gaussrisk.report.study import StudyResults
+from gaussrisk.resources import resource
+
+STUDY = load_study(resource("config", "studies", "diciunas2001.yaml"))
+PAPER = find_paper(STUDY.name)
+LESS_EFFORT = {
+    "plane": {"replications": 5000},
+    "example1": {"replications": 4000},
+    "table1-check": {"target_se": 2e-3},
+    "general-check": {"target_se": 4e-3},
+    "per-set": {"target_se": 2e-3},
+    "rivals": {"replications": 150},
+    "descent": {"replications": 600},
+}
+YES, PARTLY, NO = "reproduced", "partly", "not reproduced"
+ALL, SHIFTED = "index == index", "m1 + m2 > 0"
+
+# For each claim: its verdict, a corruption (experiment, table, rows, assignment), and the new one.
+CORRUPTIONS = {
+    "per-set": (PARTLY, "per-set", "main", ALL, "error = pooled_exact", YES),
+    "offsets": (YES, "plane", "rotation", "point == 'c1'", "new_x2 = -new_x2", NO),
+    "formula-plane": (YES, "table1-check", "main", ALL, "error = error + 2 * uncertainty", NO),
+    "formula-general": (YES, "general-check", "main", "p == 50", "error = error * 1.05", NO),
+    "acceptance": (YES, "example1", "experiment", ALL, "acceptance = acceptance * 1.1", NO),
+    "table1": (YES, "table1", "main", "m1 == m2 == 4", "error = error + 2e-4", PARTLY),
+    "symmetry": (YES, "general-check", "main", "m1 < 0", "error = error + 0.01", NO),
+    "flat-far": (YES, "landscape", "far", "m1 == 1000", "slope_m1 = 0.01", PARTLY),
+    "no-extremum": (NO, "landscape", "extrema", ALL, None, YES),
+    "least-at-infinity": (YES, "fig02", "main", "m1 == m2 == 4", "error = 0.04", NO),
+    "ridge": (PARTLY, "landscape", "main", ALL, "m2 = m1 ** 0.5", NO),
+    "centred-not-best": (YES, "per-set", "main", "m2 == 20", "error = 0.05", PARTLY),
+    "higher-dimensions": (PARTLY, "centring", "main", ALL, "centred_is_best = p < 0", YES),
+    "line-distance": (YES, "plane", "main", "quantity == 'distance'", "p_value = 1e-9", NO),
+    "line-angle": (YES, "plane", "main", "quantity == 'angle'", "p_value = 1e-9", NO),
+    "example-offsets": (YES, "example1", "main", ALL, "m2 = m2 + 0.01", NO),
+    "example-theory": (YES, "example1", "main", "m1 > 0", "error = error + 2e-4", PARTLY),
+    "example-errors": (YES, "example1", "experiment", ALL, "error_percentile = 99.5", NO),
+    "example-counts": (YES, "example1", "experiment", ALL, "kept_percentile = 0.5", NO),
+    "example-agreement": (PARTLY, "example1", "main", "m1 > 0", "error = 0.12", YES),
+    "example-poor-lines": (YES, "example1", "experiment", ALL, "poor_share = 1 - poor_share", NO),
+    "few-points": (YES, "rivals", "main", "n == 2", "error = 0.5", PARTLY),
+    "fisher-fails": (PARTLY, "rivals", "main", "classifier == 'fisher'", "error = 0.4", YES),
+    "perceptron-bound": (PARTLY, "rivals", "main", "start_sd == 0", "error = 0.4", NO),
+    "beats-perceptron": (YES, "rivals", "main", "start_sd >= 0", "error = error / 2", NO),
+    "better-start": (YES, "descent", "starts", SHIFTED, "good_share = 0.3", NO),
+    "learns-faster": (PARTLY, "descent", "main", SHIFTED, "net_slower_share = 0.9", YES),
+    "start-is-cause": (NO, "descent", "main", "start_sd == 0", "net_slower_share = 0.0", YES),
+}
+
+
+def compute(name, changes):
+    settings = STUDY.experiments[name].model_dump(mode="json", by_alias=True)
+    parameters = parse_experiment(settings | LESS_EFFORT.get(name, {}) | changes)
+    tables = running.run(parameters, seed=0)
+    return Results(name, parameters, tables, {key: Path(f"{key}.csv") for key in tables})
+
+
+@cache
+def results(name):
+    return compute(name, {})
+
+
+def chapter(folder, experiments):
+    """Return the verdicts, and the words of the findings, the text and the choices."""
+    study = StudyResults(STUDY.name, STUDY.title, experiments)
+    write_ledger(folder / "claims.csv", [study])
+    written = write_chapter(study, read_ledger(folder / "claims.csv"), folder)
+    parts = (written.findings, written.text, written.choices)
+    words = " ".join(markup.plain_text(markup.parse(part)) for part in parts)
+    return {entry.id: entry.verdict for entry in written.claims}, words
+
+
+def everything():
+    return {name: results(name) for name in STUDY.experiments}
+
+
+def test_the_shipped_study_has_the_settings_that_the_claims_assume():
+    unrun = {name: Results(name, own, {}) for name, own in STUDY.experiments.items()}
+    assert set(PAPER.printed["settings"]) == set(unrun)
+    assert PAPER.departures(StudyResults(STUDY.name, STUDY.title, unrun), unrun) == []
+
+
+def test_the_study_draws_each_of_the_papers_figures():
+    names = {info.name for name, own in STUDY.experiments.items() for info in own.figures(name)}
+    assert {f"fig0{number}" for number in range(1, 7)} <= names
+
+
+def test_every_claim_has_one_id_and_a_corruption():
+    assert sorted(claim.id for claim in CLAIMS) == sorted(CORRUPTIONS)
+
+
+@pytest.mark.parametrize("claim", CLAIMS, ids=lambda claim: claim.id)
+def test_a_corrupted_result_flips_the_verdict(claim):
+    before, name, key, rows, assignment, after = CORRUPTIONS[claim.id]
+    run = {name: results(name) for name in claim.uses}
+    assert claim.judge(run, PAPER.printed).verdict == before
+
+    table = run[name].table(key)
+    chosen = table.eval(rows)
+    table = table.mask(chosen, table.eval(assignment), axis=0) if assignment else table[~chosen]
+    run[name] = replace(run[name], tables={**run[name].tables, key: table})
+    assert claim.judge(run, PAPER.printed).verdict == after != before
+
+
+@pytest.mark.parametrize("name", ["table1-check", "per-set"])
+def test_a_simulation_that_gave_no_number_supports_no_claim(name):
+    table = results(name).table()
+    table.loc[0, ["error", "uncertainty"]] = float("nan")
+    claim = next(claim for claim in CLAIMS if claim.uses == (name,))
+    run = {name: replace(results(name), tables={"main": table})}
+    assert claim.judge(run, PAPER.printed).verdict == NO
+
+
+def test_table1_marks_the_five_cells_that_differ_in_the_last_digit():
+    shown = facts.table1(results("table1"), PAPER.printed)
+    marked = shown.marked.set_index(shown.cells["m₂"]).stack()
+    expected = [("0", "20"), ("8", "4"), ("20", "0"), ("20", "6"), ("20", "20")]
+    assert list(marked.index[marked]) == [(f"m₁ = {m1}", m2) for m1, m2 in expected]
+    assert shown.cells.iloc[:2, -1].tolist() == ["0.0433", "0.0434"]
+
+
+def test_the_text_opens_with_the_two_averages_and_leaves_no_value_out(tmp_path):
+    verdicts, words = chapter(tmp_path, everything())
+    assert "not comparable" not in verdicts.values()
+    assert words.startswith("There are two expected errors")
+    assert not re.search(r"\b(nan|None|inf)\b", words)
+
+
+@pytest.mark.parametrize("removed", [*([name] for name in STUDY.experiments), STUDY.experiments])
+def test_removing_experiments_suspends_just_their_claims(tmp_path, removed):
+    kept = {name: own for name, own in everything().items() if name not in removed}
+    verdicts, _ = chapter(tmp_path, kept)
+    suspended = {id for id, verdict in verdicts.items() if verdict == "not comparable"}
+    assert suspended == {claim.id for claim in CLAIMS if set(claim.uses) & set(removed)}
+
+
+def test_with_other_settings_the_text_states_none_of_the_papers_outcomes(tmp_path):
+    case = STUDY.experiments["example1"].cases[2].model_dump() | {"name": "mine", "figure": "x"}
+    changes = {
+        "table1": {"n": 5},
+        "per-set": {"m1": 1, "m2": 1},
+        "example1": {"cases": [case], "replications": 100},
+        "landscape": {"p": 10, "ridge_m1": 2, "points": 11, "held": 1, "distances": 1},
+        "centring": {"p": 2, "n": 5},
+        "rivals": {"p": 3, "n": 4, "start_sd": 2},
+        "descent": {"shifts": 9, "start_sd": 2, "rate": 1, "max_steps": 1},
+    }
+    changed = everything() | {name: compute(name, own) for name, own in changes.items()}
+    _, usual = chapter(tmp_path, everything())
+    _, words = chapter(tmp_path, changed)
+    outcomes = [
+        "a factor of",
+        "local minimum of",
+        "do not round",
+        "the only cause",
+        "at their edge",
+    ]
+    for outcome in [*outcomes, "On our map", "because of the set that was drawn"]:
+        assert outcome in usual
+        assert outcome not in words
+    assert "printed" not in facts.table1(changed["table1"], PAPER.printed).cells["m₂"].tolist()
