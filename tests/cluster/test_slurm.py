@@ -20,7 +20,7 @@ pytestmark = pytest.mark.skipif(
 # Each point of `long` is estimated to be worth a submission; the shards of `short` share one.
 STUDY = """\
 experiments:
-  long: {kind: validation, p: 2, n: 10, delta: 4, m1: [0, 1], target_se: 1.5e-4}
+  long: {kind: validation, p: 2, n: 10, delta: 4, m1: [0, 1], target_se: 2.9e-5}
   short: {kind: surface, p: [2, 3, 4], n: [2, 3, 4, 5, 6, 7, 8], delta: 4, m1: [0, 2]}
 """
 

@@ -112,7 +112,7 @@ def test_numbers_do_not_depend_on_what_else_is_asked_for():
     [("qda", "Class 'well' has 3 points in 3 dimensions"), (KNeighborsClassifier(7), "neighbors")],
 )
 def test_failed_fits_are_counted_and_not_scored(classifier, reason):
-    with pytest.warns(GaussriskWarning, match="10 of 10 at n = 3"):
+    with pytest.warns(GaussriskWarning, match="10 of 10 fits at n = 3 failed"):
         curve = learning_curve(UNEVEN, [classifier], [3, 4], replications=10)
     assert curve.failed_fits.tolist() == [10, 0]
     assert curve.error.isna().tolist() == [True, False]
@@ -120,7 +120,7 @@ def test_failed_fits_are_counted_and_not_scored(classifier, reason):
 
 
 def test_unconverged_fits_are_counted_and_scored():
-    with pytest.warns(GaussriskWarning, match="5 fits did not converge"):
+    with pytest.warns(GaussriskWarning, match="5 fits at n = 20 did not converge"):
         row = learning_curve(EVEN, SVC(kernel="linear", max_iter=1), 20, replications=5).iloc[0]
     assert (row.unconverged_fits, row.failed_fits) == (5, 0)
     assert row.error > row.bayes_error

@@ -71,10 +71,10 @@ def learning_curve(
     for (title, classifier), tallies in zip(
         titled.items(), zip(*by_size, strict=True), strict=True
     ):
-        curve = dict(zip(sizes, tallies, strict=True))
-        for caution in _cautions(classifier, curve, classes.p):
+        curve = [_row(title, size, t, bayes_error) for size, t in zip(sizes, tallies, strict=True)]
+        for caution in cautions(classifier, pd.DataFrame(curve), classes.p):
             warnings.warn(f"{title}: {caution}", GaussriskWarning, stacklevel=2)
-        rows += [_row(title, size, tally, bayes_error) for size, tally in curve.items()]
+        rows += curve
     return pd.DataFrame(rows)
 
 
@@ -169,18 +169,31 @@ def _row(title: str, n: int, tally: Tally, bayes_error: float) -> dict[str, Any]
     }
 
 
-def _cautions(classifier: Classifier, curve: dict[int, Tally], p: int) -> list[str]:
-    cautions = []
-    if failed := {n: tally for n, tally in curve.items() if tally.failed_fits}:
-        counts = [f"{t.failed_fits} of {t.replications} at n = {n}" for n, t in failed.items()]
-        reason = next(iter(failed.values())).failure
-        cautions.append(f"fits failed and are not in the mean ({', '.join(counts)}). {reason}")
-    if unconverged := sum(tally.unconverged_fits for tally in curve.values()):
-        cautions.append(f"{unconverged} fits did not converge, and are scored as they stopped.")
+def cautions(classifier: Classifier, curve: pd.DataFrame, p: int) -> list[str]:
+    """What the reader of one classifier's rows of a learning curve should be told."""
+    found = []
+    failed = curve[curve["failed_fits"] > 0]
+    if len(failed):
+        found.append(
+            f"{_count(failed, 'failed_fits')} failed, and are not in the means. "
+            f"{failed['failure'].iloc[0]}"
+        )
+    unconverged = curve[curve["unconverged_fits"] > 0]
+    if len(unconverged):
+        found.append(
+            f"{_count(unconverged, 'unconverged_fits')} did not converge, and are scored as they "
+            "stopped."
+        )
     plain_lda = is_named(classifier, "lda") and not classifier.shrinkage
-    if plain_lda and any(0 < 2 * n - 2 < p for n in curve):
-        cautions.append(
+    if plain_lda and (2 * curve["n"] - 2).between(1, p - 1).any():
+        found.append(
             f"the pooled covariance is singular for n < {p / 2 + 1:g}, so its pseudo-inverse is "
             "used. Consider shrinkage."
         )
-    return cautions
+    return found
+
+
+def _count(rows: pd.DataFrame, column: str) -> str:
+    low, high = rows["n"].min(), rows["n"].max()
+    sizes = f"n = {low}" if low == high else f"n from {low} to {high}"
+    return f"{rows[column].sum():,} of {rows['replications'].sum():,} fits at {sizes}"

@@ -45,10 +45,10 @@ class Parameters(RLZEEGrid):
         ]
 
     def _seconds(self, p: float, n: float, average: Average) -> float:
-        effort = max(1.0, (1e-3 / self.target_se) ** 2)
         if average == "pooled":
-            return 0.25 * effort * (p / 2) ** 0.5
-        return effort * (0.04 if p <= 2 else 0.02 * p) * max(1, n / 10)
+            return 0.1 * max(1.0, (3e-4 / self.target_se) ** 2)
+        effort = max(1.0, (1e-3 / self.target_se) ** 2)
+        return effort * (0.001 * max(n, 10) if p <= 2 else 0.5 + 0.001 * p * n)
 
     def tables(self) -> dict[str, str]:
         return {
