@@ -11,14 +11,22 @@ format: 1
 title: Binary classification of Gaussian data
 
 experiments:
-  # Section 4.1: Table 1 and Figure 9.
+  # Sections 2 and 3: Figures 1 to 8. The paper gives only Figure 2's classes; the rest is ours.
+  illustrations:
+    kind: perello2013.illustrations
+    histograms: {means: [-1, 2], sds: [1, 2], count: 1000, bins: 48}  # Figure 2
+    marginals: {means: [[-1.5, -1], [2.5, 1.5]], sds: [[1, 1.25], [1.5, 0.75]], count: 500}  # 3
+    projection: {x: [2, 2.5], theta: [4.5, 1.5]}  # Figure 6
+    margin: {means: [[-2.25, -1.25], [2.25, 1.25]], sd: 0.7, count: 20, C: 1000}  # Figure 8
+
+  # Section 4.1: Table 1 and Figure 9. The SVM standardises, since on raw centimetres its solver
+  # sometimes reaches its limit of iterations.
   heights:
     kind: perello2013.heights
     male: {mean: 175, sd: 7, count: 1000}
     female: {mean: 162, sd: 7, count: 1000}
     classifiers: [lda, slp, {name: svm-linear, C: 1, standardize: true}]
     variants:
-      - {name: svm-linear, C: 0.01, standardize: true, label: "svm-linear, C = 0.01"}
       - {name: slp, epochs: 200, label: "slp, 200 steps"}
       - {name: slp, epochs: 200, standardize: true, label: "slp, 200 steps, scaled"}
     penalties: [1]
@@ -115,7 +123,7 @@ experiments:
     kind: comparison
     classes: *crossed
     classifiers:
-      - {name: mlp, hidden: 1, label: "mlp, 1 unit"}
       - {name: mlp, hidden: 5, label: "mlp, 5 units"}
-    n: [5, 20, 80, 320]
+      - {name: mlp, hidden: 1, label: "mlp, 1 unit"}
+    n: [5, 40, 320]
     replications: 200

@@ -29,7 +29,7 @@ def case_tables(results: Results, case: str) -> dict[str, pd.DataFrame]:
 
 
 def regions_figure(results: Results, case: str) -> Figure:
-    """Give each classifier a panel: the sample, its regions, and its ellipses or support vectors."""
+    """Give each classifier a panel: the sample, its regions, and what they were made from."""
     tables, styles = case_tables(results, case), classifier_styles(results.parameters.classifiers)
     classes = list(tables["gaussians"]["class"])
     columns = min(len(styles), 2 if len(styles) <= 4 else 3)
@@ -58,10 +58,9 @@ def variation_figure(
     Behind them is the Bayes boundary or, where there is none, the fit to the observed data.
     """
     styles = classifier_styles(results.parameters.classifiers)
-    first = case_tables(results, next(iter(headings)))
     shape = (len(styles), len(headings)) if cases_across else (len(headings), len(styles))
     frames = results.table("frame").groupby("label", sort=False)
-    frame = frames.agg(low=("low", "min"), high=("high", "max")).reset_index()
+    frame = frames.agg(low=("low", "max"), high=("high", "min")).reset_index()  # common to all
     figure, axes = _panels(*shape, frame, widest=2.2)
     observed = BAYES not in set(results.table()["classifier"])
     for row, (case, heading) in zip(
@@ -76,8 +75,7 @@ def variation_figure(
             ax.set_title(literal(f"{title}\n{heading}"), fontsize=8)
     figure.set_figheight(figure.get_figheight() + 0.12 * shape[0])
     reference = {"fit to the observed data": BAYES_STYLE} if observed else BEST
-    classes = ["A", "B"] if observed else list(first["gaussians"]["class"])
-    add_legend(figure, reference, classes, grow=True, outlines=True)
+    add_legend(figure, reference, list(tables["gaussians"]["class"]), grow=True, outlines=True)
     return figure
 
 

@@ -28,6 +28,7 @@ def summarise(parameters: Replicated, tables: Tables) -> Tables:
         "position_sd": groups["position"].std(),
         "position_sd_uncertainty": groups["position"].agg(sd_uncertainty),
         "support_vectors": groups["support_vectors"].mean(),
+        "support_vectors_uncertainty": groups["support_vectors"].sem(),
         "replications": groups.size(),
         "unconverged_fits": groups["unconverged"].sum(),
     }

@@ -80,5 +80,6 @@ def _shapes(spec: ClassifierSpec, model: Any, X: np.ndarray, y: np.ndarray) -> d
         shapes["class_1_axis"] = long_axis(moments.covariances[1])
     else:
         first = moments.covariances[0]
-        shapes["pooled_gap"] = np.linalg.norm(moments.pooled() - first) / np.linalg.norm(first)
+        gap = np.linalg.norm(moments.pooled() - first) / np.linalg.norm(first)
+        shapes["pooled_gap"] = float(gap)
     return shapes

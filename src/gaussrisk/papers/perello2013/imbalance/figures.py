@@ -13,7 +13,7 @@ from gaussrisk.plotting.theme import MUTED, subplots
 _PANELS = {
     "mean position": ("position", "position_uncertainty"),
     "sd of the position": ("position_sd", "position_sd_uncertainty"),
-    "true error on the small class": ("class_0_error", "class_0_uncertainty"),
+    "error on the small class": ("class_0_error", "class_0_uncertainty"),
 }
 
 
@@ -27,7 +27,7 @@ def draw(results: Results) -> Iterator[tuple[str, Figure]]:
 def _trends(results: Results) -> Figure:
     parameters, means = results.parameters, results.table()
     styles = classifier_styles(parameters.classifiers)
-    figure, axes = subplots(1, len(_PANELS), height=2.3)
+    figure, axes = subplots(1, len(_PANELS), height=2.4)
     for ax, (label, (value, uncertainty)) in zip(axes, _PANELS.items(), strict=True):
         for title, style in styles.items():
             own = means[means["classifier"] == title]

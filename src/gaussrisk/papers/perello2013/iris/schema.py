@@ -71,8 +71,8 @@ class Parameters(Replicated):
         variation = FigureInfo(
             f"{name}-variation",
             f"Each classifier's boundaries on {min(self.replications, TRACED_SAMPLES)} resamples "
-            "of the flowers, and on the flowers themselves (dashed). The outlines are those of one "
-            "Gaussian fitted to class A, and one to virginica (B).",
+            "of the flowers, and on the flowers themselves (dashed), in the frame of Figure 14. "
+            "The outlines are those of one Gaussian fitted to class A, and one to virginica (B).",
             "A grid of panels, each with one classifier's boundaries on many resamples overlaid.",
             table="boundaries",
         )

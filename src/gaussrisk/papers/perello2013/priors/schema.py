@@ -37,7 +37,7 @@ class Parameters(Replicated):
                 f"{self.large.count:,} random points against {self.small.count:,}, which are "
                 f"placed {case} the boundary and reach one standard deviation from their mean. The "
                 "outlines lie one and two standard deviations from the true means.",
-                "A dense cloud, a few points far from it, and the classifiers' straight boundaries.",
+                "A dense cloud, a few points far from it, and each classifier's boundary.",
                 table="shown",
             )
             for case, figure in FIGURES.items()

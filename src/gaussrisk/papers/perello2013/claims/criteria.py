@@ -1,0 +1,67 @@
+"""What the claims' criteria share."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gaussrisk.experiments.results import Results
+from gaussrisk.papers.claim import Finding, verdict
+
+Experiments = Mapping[str, Results]
+Printed = Mapping[str, Any]
+
+USUALLY, OFTEN = 0.9, 0.25
+SHARE_CRITERION = f"True of {USUALLY:.0%} of samples or more; partly, of {OFTEN:.0%} or more."
+"""The paper describes one sample. What is often true of a sample could well have been of its."""
+
+SIGNIFICANT = 3
+"""The standard errors by which two means must differ for one to count as the greater."""
+
+
+def share(outcomes: pd.Series) -> tuple[float, float]:
+    """The share of true outcomes, and a standard error that is not zero when all agree."""
+    adjusted = (outcomes.sum() + 0.5) / (len(outcomes) + 1)
+    return float(outcomes.mean()), float(np.sqrt(adjusted * (1 - adjusted) / len(outcomes)))
+
+
+def tally(outcomes: pd.Series) -> str:
+    """Put the true outcomes into words."""
+    return f"{outcomes.sum():,} of {len(outcomes):,}"
+
+
+def share_finding(outcomes: pd.Series, measured: str) -> Finding:
+    """Judge by `SHARE_CRITERION`."""
+    value, uncertainty = share(outcomes)
+    judged = verdict(holds=value >= USUALLY, partly=value >= OFTEN)
+    return Finding(measured, judged, value, uncertainty)
+
+
+def in_every_case(rows: pd.DataFrame, outcomes: pd.Series) -> pd.Series:
+    """One outcome a replication, since the placements of Section 4.2 share their samples."""
+    return outcomes.groupby(rows["replication"]).all()
+
+
+def fits_of(results: Results, classifier: str, case: str | None = None) -> pd.DataFrame:
+    """One classifier's fits, in one case or in all."""
+    fits = results.table("fits")
+    own = fits[fits["classifier"] == classifier]
+    return own if case is None else own[own["case"] == case]
+
+
+def means_of(results: Results, case: str, key: str = "main") -> pd.DataFrame:
+    """One case's rows of a table, by classifier."""
+    table = results.table(key)
+    return table[table["case"] == case].set_index("classifier")
+
+
+def variants_of(results: Results, name: str) -> list[str]:
+    """The titles of the other ways in which the classifier `name` is trained."""
+    return [s.title for s in results.parameters.specs if s.name == name and s.title != name]
+
+
+def problem(results: Results, key: str, case: str) -> pd.Series:
+    """The specified values of one of Tables 1 to 3, by class and quantity."""
+    table = results.table(key)
+    return table[table["case"] == case].set_index(["class", "quantity"])["specified"]

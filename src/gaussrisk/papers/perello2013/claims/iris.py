@@ -1,0 +1,178 @@
+"""Section 4.4: Fisher's Iris data. These are judged on the flowers themselves, with no chance."""
+
+import numpy as np
+import pandas as pd
+from scipy.linalg import eigvalsh
+
+from gaussrisk.papers.claim import Claim, Finding, claim, verdict
+from gaussrisk.papers.perello2013.claims.criteria import Experiments, Printed, means_of, variants_of
+from gaussrisk.papers.perello2013.iris.agreement import compare_moments, count_matches
+from gaussrisk.papers.perello2013.iris.schema import RIVALS, TABLES
+
+ALIKE, MOVED = 0.05, 0.1
+"""Shares of the area of Figure 14 on which two boundaries disagree."""
+
+_USES = ("iris",)
+_WHERE = "Section 4.4.2"
+
+
+def _missed(observed: pd.DataFrame) -> pd.Series:
+    return observed["class_0_missed"] + observed["class_1_missed"]
+
+
+def _table_claim(species: str) -> Claim:
+    key = TABLES[species]
+
+    @claim(
+        key,
+        where=f"Table {key[-1]}",
+        claim=f"The covariances and means of {species}.",
+        printed="20 entries, to three decimals",
+        criterion="Every entry equals that of UCI's copy, truncated; partly, nine in ten do.",
+        uses=_USES,
+    )
+    def judge(results: Experiments, printed: Printed) -> Finding:
+        counts = count_matches(compare_moments(results["iris"].table(key), printed[key]))
+        equal, entries = counts.loc["uci", ["truncated", "entries"]]
+        return Finding(
+            f"{equal} of {entries} match UCI's copy, truncated; "
+            f"{counts.loc['corrected', 'rounded']} match the corrected copy, rounded",
+            verdict(holds=equal == entries, partly=equal >= 0.9 * entries),
+            equal,
+            0,
+        )
+
+    return judge
+
+
+table4, table5, table6 = map(_table_claim, TABLES)
+
+
+@claim(
+    "iris-separability",
+    where="Section 4.4.1",
+    claim="Setosa is linearly separable from the rest; versicolor and virginica are not.",
+    printed="Separable; not separable",
+    criterion="Both hold in all four features; partly, one does.",
+    uses=_USES,
+)
+def separability(results: Experiments, printed: Printed) -> Finding:
+    separable = results["iris"].table("separability").set_index("species")["separable"]
+    true = int(separable["setosa"]) + int(not separable["virginica"])
+    words = separable.map({True: "separable", False: "not separable"})
+    measured = f"Setosa is {words['setosa']}; the other two are {words['virginica']}"
+    return Finding(measured, verdict(holds=true == 2, partly=true == 1), true, 0)
+
+
+@claim(
+    "iris-features",
+    where=_WHERE,
+    claim="Sepal width and petal width are among the best features to classify by.",
+    printed="One of the best",
+    criterion="By LDA's leave-one-out mistakes between virginica and versicolor, fewer than half "
+    "of the six pairs do better.",
+    uses=_USES,
+)
+def features(results: Experiments, printed: Printed) -> Finding:
+    missed = results["iris"].table("pairs").set_index(["first", "second"])["missed"]
+    own = missed[results["iris"].parameters.features]
+    better = (missed < own).sum()
+    measured = f"{own} mistakes; the six pairs make from {missed.min()} to {missed.max()}"
+    return Finding(measured, verdict(holds=better < len(missed) / 2), better, 0)
+
+
+@claim(
+    "iris-covariances",
+    where=_WHERE,
+    claim="Virginica's covariance is far from that of the rest, and close to versicolor's.",
+    printed="Very different; similar",
+    criterion="The largest ratio of the two classes' variances, over all directions, is twice as "
+    "great against the rest as against versicolor, or more.",
+    uses=_USES,
+)
+def covariances(results: Experiments, printed: Printed) -> Finding:
+    gaussians, ratios = results["iris"].table("gaussians"), []
+    for case in RIVALS:
+        entries = gaussians.loc[gaussians["case"] == case, ["xx", "xy", "xy", "yy"]].to_numpy()
+        ratios.append(np.exp(np.abs(np.log(eigvalsh(*entries.reshape(2, 2, 2)))).max()))
+    rest, versicolor = ratios
+    return Finding(
+        f"The variances differ by a factor of up to {rest:.1f} against the rest, and "
+        f"{versicolor:.1f} against versicolor",
+        verdict(holds=rest >= 2 * versicolor),
+        rest / versicolor,
+        0,
+    )
+
+
+@claim(
+    "iris-qda-better",
+    where="Figure 13",
+    claim="Against the rest, QDA fits the flowers better than LDA.",
+    printed="Fits better",
+    criterion="QDA misclassifies fewer flowers.",
+    uses=_USES,
+)
+def qda_better(results: Experiments, printed: Printed) -> Finding:
+    missed = _missed(means_of(results["iris"], "rest", "observed"))
+    gain = missed["lda"] - missed["qda"]
+    measured = f"QDA misses {missed['qda']} flowers, and LDA {missed['lda']}"
+    return Finding(measured, verdict(holds=gain > 0), gain, 0)
+
+
+@claim(
+    "iris-no-hard-margin",
+    where="Figure 13",
+    claim="Even with a large C, the SVM cannot reach a hard margin.",
+    printed="Impossible",
+    criterion="It misclassifies some flower at every C and gamma that is tried.",
+    uses=_USES,
+)
+def no_hard_margin(results: Experiments, printed: Printed) -> Finding:
+    missed = _missed(means_of(results["iris"], "rest", "observed"))
+    svms = missed[["svm-rbf", *variants_of(results["iris"], "svm-rbf")]]
+    measured = f"It misses from {svms.min()} to {svms.max()} flowers, over {len(svms)} settings"
+    return Finding(measured, verdict(holds=svms.min() > 0), svms.min(), 0)
+
+
+@claim(
+    "iris-discriminants-alike",
+    where="Figure 14",
+    claim="Against versicolor alone, LDA and QDA give similar boundaries.",
+    printed="Similar",
+    criterion=f"They disagree on {ALIKE:.0%} of Figure 14's area or less; partly, {MOVED:.0%}.",
+    uses=_USES,
+)
+def discriminants_alike(results: Experiments, printed: Printed) -> Finding:
+    areas = results["iris"].table("differences").set_index(["case", "first", "second"])["area"]
+    alone, rest = areas["versicolor", "lda", "qda"], areas["rest", "lda", "qda"]
+    measured = f"They disagree on {alone:.1%} of the area; with setosa, on {rest:.1%}"
+    return Finding(measured, verdict(holds=alone <= ALIKE, partly=alone <= MOVED), alone, 0)
+
+
+def _unmoved_claim(name: str, subject: str) -> Claim:
+    @claim(
+        f"iris-{name}-unmoved",
+        where="Figures 13 and 14",
+        claim=f"Removing setosa leaves {subject}'s boundary as it was, where it is visible.",
+        printed="The same",
+        criterion=f"The prediction changes on {ALIKE:.0%} of Figure 14's area or less at every "
+        "setting that is tried; partly, at some.",
+        uses=_USES,
+    )
+    def judge(results: Experiments, printed: Printed) -> Finding:
+        moved = means_of(results["iris"], "rest", "observed")["area_moved_by_setosa"]
+        own = moved[[name, *variants_of(results["iris"], name)]]
+        return Finding(
+            f"It changes on {own[name]:.1%} of the area, and on {own.min():.1%} to "
+            f"{own.max():.1%} over {len(own)} settings",
+            verdict(holds=own.max() <= ALIKE, partly=own.min() <= ALIKE),
+            own.max(),
+            0,
+        )
+
+    return judge
+
+
+slp_unmoved = _unmoved_claim("slp", "the perceptron")
+svm_unmoved = _unmoved_claim("svm-rbf", "the SVM")

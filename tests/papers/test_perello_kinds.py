@@ -1,0 +1,272 @@
+"""The 2013 paper's kinds at small size, against values found another way."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.path import Path
+from pydantic import ValidationError
+from scipy.optimize import linprog
+from scipy.stats import norm
+from sklearn.datasets import load_iris
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
+from sklearn.linear_model import LogisticRegression
+from sklearn.svm import SVC
+
+from gaussrisk.experiments import running
+from gaussrisk.experiments.kind import kind_module, parse_experiment
+from gaussrisk.experiments.results import Results
+from gaussrisk.gaussian.rules import QuadraticRule
+from gaussrisk.papers.perello2013.correlated.compute import count_regions, covariance, long_axis
+from gaussrisk.papers.perello2013.fitting import is_separable
+from gaussrisk.papers.perello2013.iris.agreement import compare_moments
+from gaussrisk.papers.perello2013.iris.flowers import load_flowers, moments_table
+from gaussrisk.papers.perello2013.summary import sd_uncertainty
+from gaussrisk.plotting.theme import theme
+
+ROUND = {
+    "small": {"mean": [2, 4], "sd": 1, "count": 2},
+    "large": {"mean": [10, 6], "sd": 1, "count": 64},
+}
+SETTINGS = {
+    "heights": {
+        "male": {"mean": 175, "sd": 7, "count": 60},
+        "female": {"mean": 162, "sd": 7, "count": 60},
+        "classifiers": ["lda", "slp"],
+    },
+    "priors": {**ROUND, "classifiers": ["lda", "svm-linear"], "penalties": [2]},
+    "imbalance": {**ROUND, "vary": "small", "counts": [8, 1], "classifiers": ["lda"]},
+    "correlated": {
+        "a": {"mean": [0, 0], "matrix": [[0.5, 1], [1, 1]], "count": 200},
+        "b": {"mean": [1.5, -1], "matrix": [[1, -1], [-1, 0.5]], "count": 10},
+        "readings": ["square", "absolute"],
+        "classifiers": ["lda", "qda", {"name": "svm-rbf", "C": 9, "gamma": 0.5}],
+    },
+    "iris": {
+        "source": "uci",
+        "features": ["sepal width", "petal width"],
+        "classifiers": ["lda", "qda"],
+    },
+}
+
+
+def parse(name, **changes):
+    settings = {"kind": f"perello2013.{name}", "replications": 4, **SETTINGS[name], **changes}
+    return parse_experiment(settings)
+
+
+def run(name, seed=0, **changes):
+    parameters = parse(name, **changes)
+    return Results(name, parameters, running.run(parameters, seed))
+
+
+@pytest.fixture(scope="module")
+def results():
+    return {name: run(name) for name in SETTINGS}
+
+
+def rows(results, key, **wanted):
+    table = results.table(key)
+    return table[(table[list(wanted)] == list(wanted.values())).all(axis=1)]
+
+
+def shown(results, case):
+    points = rows(results, "points", case=case)
+    second = points["class"] != points["class"].iloc[0]
+    return points.filter(["x", "y"]).to_numpy(), second.to_numpy(int)
+
+
+def first_fit(results, case, classifier):
+    return rows(results, "fits", case=case, classifier=classifier, replication=0).iloc[0]
+
+
+def test_heights_threshold_and_errors_follow_from_the_sample_means(results):
+    X, y = shown(results["heights"], "heights")
+    threshold = (X[y == 0].mean() + X[y == 1].mean()) / 2
+    fit = first_fit(results["heights"], "heights", "lda")
+    assert 175 - 13 * fit["position"] == pytest.approx(threshold)
+    assert fit["class_0_error"] == pytest.approx(norm.cdf(threshold, 175, 7))
+    assert fit["class_1_error"] == pytest.approx(norm.sf(threshold, 162, 7))
+    assert fit["class_0_missed"] == (X[y == 0] < threshold).sum()
+    best = rows(results["heights"], "main", classifier="Bayes rule")
+    assert best["error"].item() == pytest.approx(norm.cdf(-6.5 / 7))
+    table1 = rows(results["heights"], "table1", quantity="sd_1")
+    assert list(table1["specified"]) == [7, 7]
+    assert list(table1["sampled"]) == pytest.approx([X[y == k].std(ddof=1) for k in (0, 1)])
+
+
+def test_the_main_table_holds_the_mean_and_standard_error_of_the_fits(results):
+    fits = rows(results["priors"], "fits", case="across", classifier="svm-linear")
+    mean = rows(results["priors"], "main", case="across", classifier="svm-linear").iloc[0]
+    assert fits["error"].nunique() == 4
+    assert mean["error"] == pytest.approx(np.mean(fits["error"]))
+    assert mean["uncertainty"] == pytest.approx(np.std(fits["error"], ddof=1) / 2)
+    assert mean["error"] == pytest.approx((2 * mean.class_0_error + 64 * mean.class_1_error) / 66)
+
+
+def test_the_small_class_is_placed_one_sd_out_and_the_large_one_is_shared(results):
+    along, across = (shown(results["priors"], case)[0] for case in ("along", "across"))
+    unit = np.array([8, 2]) / np.sqrt(68)
+    assert across[:2] == pytest.approx(np.array([-unit, unit]) + np.array([2, 4]))
+    assert (along[:2] - [2, 4]) @ unit == pytest.approx([0, 0], abs=1e-12)
+    assert np.linalg.norm(along[:2] - [2, 4], axis=1) == pytest.approx([1, 1])
+    assert (along[2:] == across[2:]).all()
+
+
+def test_the_penalised_perceptron_and_its_tilt_agree_with_another_solver(results):
+    X, y = shown(results["priors"], "along")
+    model = LogisticRegression(C=0.5, tol=1e-12, max_iter=1000).fit(X, y)
+    small, large = model.decision_function([[2, 4], [10, 6]])
+    gap, weights = X[2:].mean(axis=0) - [2, 4], model.coef_[0]
+    cosine = weights @ gap / np.linalg.norm(weights) / np.linalg.norm(gap)
+    fit = first_fit(results["priors"], "along", "slp, penalty 2")
+    assert fit["position"] == pytest.approx(small / (small - large), abs=1e-4)
+    assert fit["tilt"] == pytest.approx(np.degrees(np.arccos(cosine)), abs=0.01)
+
+
+def test_imbalance_scores_each_count_under_its_own_priors(results):
+    best = rows(results["imbalance"], "main", classifier="Bayes rule")
+    assert best[["small_count", "large_count"]].to_numpy().tolist() == [[1, 64], [8, 64]]
+    delta = np.sqrt(68)
+    expected = norm.cdf(-delta / 2 + np.log(64 / np.array([1, 8])) / delta)
+    assert list(best["class_0_error"]) == pytest.approx(expected)
+
+
+def test_the_readings_are_the_square_and_what_numpy_samples():
+    matrix = [[0.5, 1], [1, 1]]
+    assert covariance(matrix, "square").tolist() == [[1.25, 1.5], [1.5, 2]]
+    rng = np.random.default_rng(0)
+    points = rng.multivariate_normal([0, 0], matrix, 200_000, check_valid="ignore")
+    assert covariance(matrix, "absolute") == pytest.approx(np.cov(points.T), abs=0.015)
+    assert covariance([[2, 1], [1, 1]], "absolute") == pytest.approx(np.array([[2, 1], [1, 1]]))
+    assert long_axis(np.array([[2, -1], [-1, 2]])) == pytest.approx(135)
+
+
+@pytest.mark.parametrize(
+    ("diagonal", "intercept", "regions"),
+    [((1, -1), 1, 3), ((1, 2), 0.5, 2), ((1, 2), 1.5, 1), ((-1, -2), -0.5, 2), ((-1, -2), -2, 1)],
+)
+def test_regions_of_a_conic(diagonal, intercept, regions):
+    rule = QuadraticRule(np.diag(diagonal), np.array([2, 0]), intercept, np.zeros(2))
+    assert count_regions(rule) == regions
+
+
+def test_the_svm_misses_points_and_errs_as_scikit_learns_does(results):
+    X, y = shown(results["correlated"], "square")
+    model = SVC(C=9, gamma=0.5, tol=1e-4).fit(X, y)
+    fit = first_fit(results["correlated"], "square", "svm-rbf")
+    wrong = y[model.predict(X) != y]
+    assert len(wrong) > 0
+    assert [fit["class_0_missed"], fit["class_1_missed"]] == [sum(wrong == 0), sum(wrong == 1)]
+    assert fit["support_vectors"] == len(model.support_)
+    rng = np.random.default_rng(0)
+    new = rng.multivariate_normal([1.5, -1], [[2, -1.5], [-1.5, 1.25]], 20_000)
+    assert fit["class_1_error"] == pytest.approx(1 - model.predict(new).mean(), abs=0.03)
+
+
+def test_the_tinted_region_is_where_class_1_is_predicted(results):
+    X, y = shown(results["correlated"], "square")
+    region = rows(results["correlated"], "regions", case="square", classifier="lda")
+    inside = Path(region[["x", "y"]], region["code"]).contains_points(X)
+    said = LinearDiscriminantAnalysis().fit(X, y).predict(X)
+    assert 0 < inside.sum() < len(X)
+    assert (inside != said).sum() <= 1  # scikit-learn's pooled covariance may be the biased one
+
+
+def test_separability_agrees_with_a_linear_programme():
+    rng, outcomes = np.random.default_rng(0), []
+    y = np.repeat([0, 1], [30, 3])
+    for _ in range(30):
+        X = rng.normal(size=(33, 2)) + 2 * y[:, None]
+        walls = np.column_stack([X, np.ones(33)]) * (1 - 2 * y[:, None])
+        outcomes.append(linprog(np.zeros(3), walls, -np.ones(33), bounds=(None, None)).success)
+        assert is_separable(X, y) == outcomes[-1]
+    assert 5 < sum(outcomes) < 25
+
+
+def test_the_standard_error_of_an_sd_follows_the_tails():
+    rng = np.random.default_rng(0)
+    normal, skewed = (pd.Series(draw(size=100_000)) for draw in (rng.normal, rng.exponential))
+    assert sd_uncertainty(normal) == pytest.approx(np.sqrt(0.5 / 100_000), rel=0.03)
+    assert sd_uncertainty(skewed) == pytest.approx(np.sqrt(2 / 100_000), rel=0.1)
+
+
+def test_ucis_copy_differs_in_two_rows():
+    uci, corrected = load_flowers("uci"), load_flowers("corrected")
+    assert (corrected.iloc[:, :4].to_numpy() == load_iris().data).all()
+    assert list(uci.index[(uci != corrected).any(axis=1)]) == [35, 38]
+
+
+def test_truncation_is_not_misled_by_binary_fractions():
+    printed = {"covariance": np.zeros((4, 4)), "mean": np.zeros(4)}
+    compared = compare_moments(moments_table("setosa"), printed).set_index(["source", "row"])
+    assert list(compared["truncated"].sort_index()["uci", "mean"]) == [5.006, 3.418, 1.464, 0.244]
+
+
+def test_iris_fits_agree_with_scikit_learns_and_errors_with_three_gaussians(results):
+    X, y = shown(results["iris"], "rest")
+    observed = rows(results["iris"], "observed", case="rest").set_index("classifier")
+    rng = np.random.default_rng(0)
+    new = np.vstack(
+        [rng.multivariate_normal(s.mean(0), np.cov(s.T), 40_000) for s in np.split(X, 3)]
+    )
+    for name, model in (
+        ("lda", LinearDiscriminantAnalysis()),
+        ("qda", QuadraticDiscriminantAnalysis()),
+    ):
+        fit, said = observed.loc[name], model.fit(X, y).predict(X)
+        assert fit["class_0_missed"] + fit["class_1_missed"] == (said != y).sum()
+        error = np.mean(model.predict(new) != np.repeat([0, 0, 1], 40_000))
+        assert fit["error"] == pytest.approx(error, abs=0.003)
+    assert set(results["iris"].table()["errors_under"]) == {"fitted Gaussians"}
+
+
+def test_the_area_that_setosa_moves_agrees_with_random_points(results):
+    frame = rows(results["iris"], "frame", case="versicolor")
+    area = np.random.default_rng(0).uniform(frame["low"], frame["high"], (40_000, 2))
+    said = [
+        LinearDiscriminantAnalysis().fit(*shown(results["iris"], case)).predict(area)
+        for case in ("rest", "versicolor")
+    ]
+    moved = rows(results["iris"], "observed", classifier="lda")["area_moved_by_setosa"]
+    assert list(moved) == pytest.approx([np.mean(said[0] != said[1])] * 2, abs=0.01)
+
+
+def test_a_fit_depends_on_the_seed_but_not_on_its_company(results):
+    def errors(run):
+        return list(rows(run, "fits", case="along", classifier="svm-linear")["error"])[:4]
+
+    alone = {"classifiers": ["svm-linear"], "penalties": [], "replications": 6}
+    assert errors(run("priors", **alone)) == errors(results["priors"])
+    assert not set(errors(run("priors", seed=1, **alone))) & set(errors(results["priors"]))
+
+
+@pytest.mark.parametrize("name", SETTINGS)
+def test_a_kind_makes_the_tables_and_figures_that_it_lists(results, name):
+    own = results[name]
+    assert own.parameters.tables().keys() <= own.tables.keys()
+    with theme():
+        figures = dict(kind_module(own.parameters.kind, "figures").draw(own))
+        for figure in figures.values():
+            figure.savefig(io.BytesIO(), dpi=20)
+    listed = own.parameters.figures(name)
+    assert list(figures) == [info.name for info in listed]
+    assert {info.table for info in listed} <= own.tables.keys()
+
+
+@pytest.mark.parametrize(
+    ("name", "changes", "message"),
+    [
+        ("heights", {"variants": ["lda"]}, "its own label"),
+        ("heights", {"female": SETTINGS["heights"]["male"]}, "same mean"),
+        ("priors", {"small": {**ROUND["small"], "count": 1}}, "2 or more"),
+        ("imbalance", {"counts": [2, 2]}, "repeated"),
+        ("correlated", {"a": {"mean": [0, 0], "matrix": [[1, 1], [1, 1]], "count": 9}}, "singular"),
+        ("correlated", {"a": {"mean": [0, 0], "matrix": [[1, 0], [1, 1]], "count": 9}}, "equal"),
+        ("iris", {"features": ["petal width"] * 2}, "two different"),
+    ],
+)
+def test_mistakes_are_refused(name, changes, message):
+    with pytest.raises(ValidationError, match=message):
+        parse(name, **changes)

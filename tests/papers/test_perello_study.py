@@ -1,0 +1,184 @@
+"""The shipped study of the 2013 paper, with few replications: its claims and its text."""
+
+from contextlib import chdir
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+import yaml
+
+from gaussrisk.experiments import running
+from gaussrisk.experiments.kind import parse_experiment
+from gaussrisk.experiments.layout import Layout
+from gaussrisk.experiments.results import load_results, save_results
+from gaussrisk.papers.perello2013 import facts
+from gaussrisk.papers.perello2013.claims import CLAIMS
+from gaussrisk.report import markup
+from gaussrisk.report.chapters import write_chapter
+from gaussrisk.report.document import walk
+from gaussrisk.report.ledger import read_ledger, write_ledger
+from gaussrisk.report.paper import find_paper
+from gaussrisk.report.study import StudyResults
+from gaussrisk.resources import resource
+
+NAME = "perello2013"
+PAPER = find_paper(NAME)
+SHIPPED = yaml.safe_load(resource("config", "studies", f"{NAME}.yaml").read_text("utf-8"))
+REPLICATIONS = {"correlated": 4, "shrinking": 50, "kernels": 12}
+YES, PARTLY, NO = "reproduced", "partly", "not reproduced"
+
+
+def run(folder, name, **changes):
+    settings = SHIPPED["experiments"][name] | changes
+    if "replications" in settings:
+        settings["replications"] = REPLICATIONS.get(name, 6)
+    parameters = parse_experiment(settings)
+    with chdir(folder):
+        save_results(Layout(NAME, name), parameters, running.run(parameters, seed=0))
+    return load_results(Layout(NAME, name), folder)
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    folder = tmp_path_factory.mktemp(NAME)
+    return {name: run(folder, name) for name in SHIPPED["experiments"]}
+
+
+def test_the_shipped_study_has_the_settings_that_the_claims_assume(results):
+    assert PAPER.printed["settings"].keys() == results.keys()
+    assert PAPER.departures(StudyResults(NAME, "", results), results) == []
+    for name, settings in SHIPPED["experiments"].items():
+        assert settings.get("replications", 200) >= 200
+        if name != "illustrations":
+            assert settings.keys() - PAPER.printed["settings"][name].keys() == {"replications"}
+
+
+def test_the_study_specifies_the_printed_classes(results):
+    for name, key in (("heights", "table1"), ("priors", "table2")):
+        assert not facts.problem(results[name], key, PAPER.printed).marked.any(axis=None)
+    table3 = facts.problem(results["correlated"], "table3", PAPER.printed)
+    differing = table3.frame.loc[table3.marked.any(axis=1), ""]
+    assert list(differing) == ["variance 1", "covariance", "variance 2"]
+    for name, own in (
+        ("A", results["correlated"].parameters.a),
+        ("B", results["correlated"].parameters.b),
+    ):
+        (first, shared), (_, second) = own.matrix
+        printed = PAPER.printed["table3"][name]
+        assert [first, shared, second] == [printed[f"covariance_{ij}"] for ij in (11, 12, 22)]
+
+
+def test_only_ucis_copy_truncated_gives_tables_4_to_6(results):
+    matches = facts.iris_matches(results["iris"], PAPER.printed)
+    assert matches["uci"]["truncated"] == matches["uci"]["entries"] == 60
+    assert matches["corrected"]["rounded"] == 34
+    marked = facts.moments(results["iris"], "table4", PAPER.printed).marked
+    assert marked.columns[marked.any()].tolist() == ["corrected, rounded"]
+
+
+# For each claim: the table, column and rows to overwrite, the new value, and the verdict it gives.
+LDA, QDA, SLP = (f"classifier == '{name}'" for name in ("lda", "qda", "slp"))
+SVM, RBF = "classifier == 'svm-linear'", "classifier == 'svm-rbf'"
+CORRUPTIONS = {
+    "qda-optimal": ("curves", "error", QDA, 0.2, NO),
+    "lda-optimal": ("main", "error", LDA, 0.178, NO),
+    "mlp-approaches-bayes": ("curves", "error", "n == 320", 0.1, PARTLY),
+    "mlp-needs-units": ("curves", "error", "n == 320", 0.09, NO),
+    "linear-kernel": ("main", "error", SVM, 0.178, NO),
+    "quadratic-kernel": ("curves", "error", "classifier == 'svm-quadratic'", 0.2, NO),
+    "rbf-kernel": ("curves", "error", RBF, 0.087, PARTLY),
+    "heights-lda": ("fits", "position", LDA, 0.51, NO),
+    "heights-slp": ("fits", "position", SLP, 0.49, NO),
+    "heights-svm-linear": ("fits", "position", SVM, 0.51, NO),
+    "heights-inseparable": ("samples", "separable", "replication < 3", True, PARTLY),
+    "table2-priors": ("table2", "specified", "quantity == 'prior'", 0.002, NO),
+    "priors-separable": ("samples", "separable", "case == 'across'", False, NO),
+    "lda-orthogonal": ("fits", "tilt", LDA, 6, NO),
+    "lda-nearer-small": ("fits", "position", LDA, 0.51, NO),
+    "slp-ignores-small": ("fits", "class_0_missed", SLP, 2, YES),
+    "slp-varies": ("main", "position_sd", SLP, 0.2, YES),
+    "slp-as-large-grows": ("main", "class_0_error", f"{SLP} and large_count == 1024", 0.9, YES),
+    "svm-nearer-small": ("fits", "position", f"{SVM} and case == 'along'", 0.51, NO),
+    "svm-varies": ("main", "position_sd", SVM, 0.05, NO),
+    "table3-covariances": ("table3", "specified", "quantity == 'least_eigenvalue'", 0.1, YES),
+    "perpendicular": ("table3", "specified", "quantity == 'axis' and `class` == 'A'", 45, NO),
+    "lda-takes-a": ("fits", "pooled_gap", LDA, 0.02, NO),
+    "lda-near-b": ("fits", "position", LDA, 0.4, NO),
+    "class-ratio": ("table3", "specified", "quantity == 'count' and `class` == 'B'", 100, YES),
+    "qda-axis": ("fits", "class_1_axis", QDA, 52, NO),
+    "qda-three-regions": ("fits", "regions", QDA, 2, NO),
+    "correlated-separable": ("samples", "separable", "case == 'square'", False, NO),
+    "slp-errs": ("fits", "class_1_missed", SLP, 1, YES),
+    "c-unimportant": ("main", "class_1_error", "classifier == 'svm-rbf, C = 1000'", 0.5, NO),
+    "gamma-support": ("main", "support_vectors", "case == 'square'", 30, NO),
+    "gamma-harmless": ("main", "class_1_error", "case == 'square'", 0.06, YES),
+    "table4": ("table4", "value", "row == 'mean' and column == 'sepal length'", 5.005, PARTLY),
+    "table5": ("table5", "value", "row == 'mean'", 1, NO),
+    "table6": ("table6", "value", "row == 'petal width'", 0.05, NO),
+    "iris-separability": ("separability", "separable", "species == 'virginica'", True, PARTLY),
+    "iris-features": ("pairs", "missed", "first == 'sepal width'", 20, NO),
+    "iris-covariances": ("gaussians", "yy", "case == 'versicolor' and `class` == 'A'", 0.6, NO),
+    "iris-qda-better": ("observed", "class_0_missed", QDA, 7, NO),
+    "iris-no-hard-margin": ("observed", ["class_0_missed", "class_1_missed"], RBF, 0, NO),
+    "iris-discriminants-alike": ("differences", "area", "case == 'versicolor'", 0.07, PARTLY),
+    "iris-slp-unmoved": ("observed", "area_moved_by_setosa", SLP, 0.2, PARTLY),
+    "iris-svm-rbf-unmoved": ("observed", "area_moved_by_setosa", "case == 'rest'", 0.2, NO),
+    "model-helps": ("fits", "error", LDA, 0.001, NO),
+    "slp-worst": ("fits", "error", SLP, 0.001, YES),
+    "iris-discriminants-moved": ("observed", "area_moved_by_setosa", LDA, 0.01, PARTLY),
+    "robust-to-samples": ("fits", "area_moved", f"{LDA} or {QDA}", 0.5, YES),
+}
+
+
+def test_claims_have_distinct_ids():
+    assert [claim.id for claim in CLAIMS] == list(CORRUPTIONS)
+
+
+@pytest.mark.parametrize("claim", CLAIMS, ids=lambda claim: claim.id)
+def test_a_corrupted_result_flips_the_verdict(results, claim):
+    key, column, where, value, verdict = CORRUPTIONS[claim.id]
+    (name,) = claim.uses
+    table = results[name].table(key)
+    table.loc[table.eval(where), column] = value
+    corrupted = replace(results[name], tables={**results[name].tables, key: table})
+    assert claim.judge({name: results[name]}, PAPER.printed).verdict != verdict
+    assert claim.judge({name: corrupted}, PAPER.printed).verdict == verdict
+
+
+def chapter(results, folder):
+    study = StudyResults(NAME, "", results)
+    write_ledger(folder / "claims.csv", [study])
+    written = write_chapter(study, read_ledger(folder / "claims.csv"), Path())
+    nodes = list(walk(markup.parse("\n\n".join([written.findings, written.text, written.choices]))))
+    words = " ".join("".join(node.get("text", " ") for node in nodes).split())
+    return written, nodes, words
+
+
+def test_the_text_places_every_figure_table_and_claim(results, tmp_path):
+    _, nodes, words = chapter(results, tmp_path)
+    labels = [node["label"] for node in nodes if "label" in node and not node["addition"]]
+    assert [label for label in labels if "Fig" in label] == [f"Figure {k}" for k in range(1, 15)]
+    assert [label for label in labels if "Tab" in label] == [f"Table {k}" for k in range(1, 7)]
+    listed = [node["claim"] for node in nodes if node["kind"] == "claim"]
+    assert sorted(listed) == sorted(claim.claim for claim in CLAIMS)
+    assert "only if its training is cut short" in words
+    assert "cannot be covariances" in words
+
+
+def test_the_text_drops_what_a_changed_study_does_not_bear_out(results, tmp_path):
+    valid = {"mean": [0, 0], "matrix": [[1, 0], [0, 1]], "count": 50}
+    changes = {"a": valid, "readings": ["absolute"], "classifiers": ["lda"], "variants": []}
+    changed = results | {
+        "correlated": run(tmp_path, "correlated", **changes),
+        "priors": run(tmp_path, "priors", classifiers=["lda"], variants=[]),
+    }
+    del changed["iris"]
+    written, _, words = chapter(changed, tmp_path)
+    unjudged = {entry.id for entry in written.claims if entry.verdict == "not comparable"}
+    assert unjudged == {c.id for c in CLAIMS if c.uses[0] in ("correlated", "priors", "iris")}
+    for phrase in ("cut short", "cannot be covariances", "gamma matters", "UCI"):
+        assert phrase not in words
+
+
+def test_the_text_needs_no_experiment(tmp_path):
+    assert f"0 of {len(CLAIMS)} claims reproduce" in chapter({}, tmp_path)[2]
