@@ -28,9 +28,10 @@ LESS_EFFORT = {
     "table1-check": {"target_se": 2e-3},
     "general-check": {"target_se": 4e-3},
     "per-set": {"target_se": 2e-3},
-    "rivals": {"replications": 150},
+    "rivals": {"replications": 400},
     "descent": {"replications": 600},
 }
+THINNED = {"table1-check", "per-set"}  # to every fourth point
 YES, PARTLY, NO = "reproduced", "partly", "not reproduced"
 ALL, SHIFTED = "index == index", "m1 + m2 > 0"
 
@@ -70,7 +71,8 @@ CORRUPTIONS = {
 def compute(name, changes):
     settings = STUDY.experiments[name].model_dump(mode="json", by_alias=True)
     parameters = parse_experiment(settings | LESS_EFFORT.get(name, {}) | changes)
-    tables = running.run(parameters, seed=0)
+    keys = [block.key for block in parameters.blocks()][:: 4 if name in THINNED else 1]
+    tables = running.merge(parameters, running.run_blocks(parameters, keys, seed=0))
     return Results(name, parameters, tables, {key: Path(f"{key}.csv") for key in tables})
 
 
