@@ -30,9 +30,10 @@ class CrossValidation(Estimate):
     unconverged_fits: int
 
 
-def fold_plan(y: np.ndarray) -> tuple[int, int]:
+def fold_plan(X: np.ndarray, y: np.ndarray) -> tuple[int, int]:
     """The repeats and the folds in each. Repeats steady a small table, and waste time on a big."""
-    repeats = 5 if len(y) <= 500 else 2 if len(y) <= 2_000 else 1
+    rows, p = X.shape
+    repeats = 1 if rows > 2_000 or p > 300 else 2 if rows > 500 else 5
     return repeats, int(min(10, np.bincount(y, minlength=2).min()))
 
 
@@ -47,7 +48,7 @@ def cross_validate(trainer: Trainer, X: np.ndarray, y: np.ndarray, *, seed: int)
     InputError
         If any fold cannot be fitted, since the folds that can are not a fair sample.
     """
-    repeats, folds = fold_plan(y)
+    repeats, folds = fold_plan(X, y)
     if folds < 2:
         raise InputError("Cross-validation needs at least two rows of each class. Add rows.")
     split_seed, *fit_seeds = np.random.SeedSequence(seed).generate_state(1 + repeats * folds)

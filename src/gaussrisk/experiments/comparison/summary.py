@@ -53,7 +53,9 @@ def as_text(tables: Mapping[str, pd.DataFrame]) -> str:
             ]
         ),
         "",
-        *textwrap.wrap(" ".join(_explanations(main, tables["method"])), _WIDTH),
+        *textwrap.wrap(
+            " ".join(_explanations(main, tables["method"])), _WIDTH, break_on_hyphens=False
+        ),
         "",
         "How Gaussian the data looks:",
         *(f"  {row['class']}: {_verdict(row)}" for row in _records(classes)),
@@ -123,7 +125,7 @@ def _ranked(main: pd.DataFrame) -> Iterator[list[str]]:
 
 
 def _estimate(value: float | None, uncertainty: float) -> str:
-    return "-" if value is None else f"{value:.4f} ± {uncertainty:.4f}"
+    return "-" if value is None else f"{value:.4f} ± {max(uncertainty, 1e-4):.4f}"
 
 
 def _aligned(rows: list[list[str]]) -> Iterator[str]:

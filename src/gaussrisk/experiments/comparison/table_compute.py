@@ -95,7 +95,7 @@ def _describe(table: Table, seed: int) -> Tables:
         feature = "" if tests.feature is None else table.features[tests.feature]
         heading = {"class": name, "rows": counts[k], "verdict": tests.verdict}
         normality.append(heading | asdict(tests) | {"feature": feature})
-    repeats, folds = fold_plan(table.y)
+    repeats, folds = fold_plan(table.X, table.y)
     return {
         "normality": pd.DataFrame(normality),
         "features": pd.DataFrame({"feature": table.features}),

@@ -92,7 +92,7 @@ def _cautions(trainer: Trainer, table: Table, unconverged: int) -> Iterator[str]
             "save time. It is tested on all rows, and might do better trained on all."
         )
     if unconverged:
-        fits = math.prod(fold_plan(table.y))
+        fits = math.prod(fold_plan(table.X, table.y))
         yield f"{unconverged} of {fits} fits did not converge, and are scored as they stopped."
     by_default = spec.standardize is None and spec.name in ("nearest-mean", "rlzee")
     sd = table.X.std(axis=0)

@@ -8,6 +8,7 @@ from gaussrisk.experiments.comparison.costs import (
 )
 from gaussrisk.experiments.comparison.schema import Parameters
 from gaussrisk.experiments.kind import MAIN, Block, FigureInfo
+from gaussrisk.tables.limits import MAX_FILE_MB
 
 DEFAULT_CURVE_POINTS = 5
 KEPT_POINTS = 2_000
@@ -32,8 +33,8 @@ def check(parameters: Parameters) -> None:
 
 
 def memory_mb(parameters: Parameters) -> int:
-    """The libraries, and the table's cells as text. A workbook is compressed."""
-    return min(max(1000, 500 + 20 * _file_bytes(parameters) // 10**6), 2000)
+    """The libraries, and the table as text while it is read."""
+    return max(1000, 400 + 5 * min(_file_bytes(parameters) // 10**6, MAX_FILE_MB))
 
 
 def ranking_blocks(parameters: Parameters) -> list[Block]:
