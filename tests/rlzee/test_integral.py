@@ -88,6 +88,16 @@ def test_points_that_share_nodes_agree_with_points_alone(p, n, delta, m1, m2):
         assert result.log_p_zee[i] == pytest.approx(alone.log_p_zee, rel=0, abs=1e-8)
 
 
+@pytest.mark.parametrize(("n", "delta", "far"), [(1, 0, 0), (10, 4, 0), (300, 9, 980)])
+def test_the_two_lattices_for_the_plane_agree(monkeypatch, n, delta, far):
+    axis = far + np.array([0, 3, 20])
+    on_w = rlzee_error(2, n, delta, axis[:, None], axis)
+    monkeypatch.setattr(quadrature, "_NARROW", 0)
+    on_c = rlzee_error(2, n, delta, axis[:, None], axis)
+    np.testing.assert_allclose(on_w.value, on_c.value, rtol=0, atol=1e-11)
+    np.testing.assert_allclose(on_w.log_p_zee, on_c.log_p_zee, rtol=0, atol=1e-9)
+
+
 def test_the_order_of_the_points_changes_no_bit():
     m1, m2 = np.random.default_rng(1).uniform(0, 50, (2, 40))
     forward, backward = rlzee_error(3, 10, 4, m1, m2), rlzee_error(3, 10, 4, m1[::-1], m2[::-1])

@@ -43,20 +43,32 @@ def distance_density(p: int, c: Floats, r: Floats) -> tuple[Floats, Floats]:
     """
     if p == 1:
         return 1 / (1 + (c + r) ** 2), np.full_like(c, -np.log(np.pi))
-    below, above = 1 + (c - r) ** 2, 1 + (c + r) ** 2
-    if p == 2:  # Eq. 18, which the general form equals at twice the cost.
-        below *= np.sqrt(below)
-        above *= np.sqrt(above)
-        return (below + above) / (below * above), np.full_like(c, -np.log(4))
-    s = np.sqrt(below * above)
+    if p == 2:
+        return plane_density(c, r), np.zeros_like(c)
+    s = np.sqrt((1 + (c - r) ** 2) * (1 + (c + r) ** 2))
     a = _depth(c, r, s)
     b = (a + r**2) / s
     factor = np.sqrt(b / s) * ((p - 2) * b + (4 * b - 3) * a / s)
     return factor, -p / 2 * np.log(a) - (np.log(p - 1) + betaln(0.5, p / 2))
 
 
+def plane_density(c: Floats, r: Floats) -> Floats:
+    """Return that density for p = 2: eq. 18, which the general form equals at twice the cost."""
+    density = _shifted_term(c - r)
+    density += _shifted_term(c + r)
+    return density
+
+
+def _shifted_term(x: Floats) -> Floats:
+    """(1 + x^2)^(-3/2) / 4. It overwrites `x`, since much of a surface's time is spent here."""
+    x *= x
+    x += 1
+    x *= np.sqrt(x)
+    return 0.25 / x
+
+
 def log_distance_ceiling(p: int, c: Floats, r: Floats) -> Floats:
-    """Bound the log of `distance_density` from above, for all |c| at least `c` and r at most `r`."""
+    """Bound the log of `distance_density` from above, for all |c| >= `c` and r <= `r`."""
     # The density is an average of centred ones, none of them shifted by more than r.
     nearest = -(p + 1) / 2 * np.log1p(np.maximum(c - r, 0) ** 2)
     # That is loose for large p. In the closed form, b <= 1 + r and s >= a.

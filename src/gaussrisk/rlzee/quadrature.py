@@ -1,8 +1,11 @@
 """Integrate eq. 19 for a whole tile of offsets at once.
 
 On a lattice in c = w - m1 cos(theta), P(ZEE | u, w) depends on m1 alone and the density of w on m2
-alone. A tile is therefore a matrix product, of positive terms that cannot cancel.
+alone. A tile is therefore a matrix product, of positive terms that cannot cancel. In the plane the
+density is so cheap that a narrow tile does better on a lattice in w, where all share P(ZEE | u, w).
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +15,7 @@ from gaussrisk.rlzee.integrand import (
     distance_density,
     log_angle_density,
     log_zee_and_error,
+    plane_density,
 )
 from gaussrisk.rlzee.rules import TRAPEZOID_ERROR, gauss_kronrod, trapezoid_step
 from gaussrisk.rlzee.support import Support
@@ -19,7 +23,17 @@ from gaussrisk.rlzee.support import Support
 _ANGLE_ERROR = 5e-9  # Panels are halved until Gauss and Kronrod agree this well.
 _MAX_HALVINGS = 8
 _BLOCK = 2**14  # Elements in a working array, which then stays in the processor's cache.
+_NARROW = 8  # Values of m2.
 _ROUNDING = 32 * np.finfo(float).eps
+
+
+class _Nodes(NamedTuple):
+    """A panel's angles with their Kronrod and Gauss weights, and its evenly spaced values of w."""
+
+    theta: Floats
+    weights: Floats
+    w: Floats
+    step: float
 
 
 def integrate_tile(problem: Problem, m1: Floats, m2: Floats, support: Support) -> Floats:
@@ -70,6 +84,32 @@ def _panel(
         theta, weights = start + (end - start) * nodes, (end - start) * weights
 
     w = w_low + step * np.arange(int((w_high - w_low) / step) + 2)
+    sum_over = _sum_sharing_zee if problem.p == 2 and m2.size <= _NARROW else _sum_sharing_density
+    sums = sum_over(problem, m1, m2, _Nodes(theta, weights, w, step), log_scale)
+    kronrod, gauss = step * sums.reshape(2, 2, m1.size, m2.size)
+    difference = np.abs(kronrod - gauss)
+    # The ratio is at most 1/2, so the denominator's error counts half.
+    return np.array([*kronrod, difference[0] / 2 + difference[1]])
+
+
+def _sum_sharing_zee(
+    problem: Problem, m1: Floats, m2: Floats, nodes: _Nodes, log_scale: float
+) -> Floats:
+    """Apply both rules for p = 2. The axes are rule, (denominator or numerator), m1, m2."""
+    theta, weights, w, _ = nodes
+    u, sine = np.cos(theta)[:, None], np.sin(theta)[:, None]
+    log_zee, error = log_zee_and_error(problem, u, w)
+    zee = weights[..., None] * np.exp(log_zee + (log_angle_density(2, sine) - log_scale))
+    factors = np.stack([zee, zee * error], axis=1).reshape(4, -1)
+    r = m2[:, None] * sine.repeat(w.size)
+    return np.stack([factors @ plane_density((w - m * u).ravel(), r).T for m in m1], axis=1)
+
+
+def _sum_sharing_density(
+    problem: Problem, m1: Floats, m2: Floats, nodes: _Nodes, log_scale: float
+) -> Floats:
+    """The same for any p, a few angles at a time."""
+    theta, weights, w, step = nodes
     lattice = w.size + (m1[-1] - m1[0]) * np.abs(np.cos(theta)).max() / step
     count = max(1, int(_BLOCK / (max(m1.size, m2.size) * lattice)))
     sums = np.zeros((2, 2 * m1.size * m2.size))
@@ -77,11 +117,7 @@ def _panel(
         block = slice(first, first + count)
         lines = _lines(problem, m1, m2, theta[block], w, step, log_scale)
         sums += weights[:, block] @ lines.reshape(len(lines), -1)
-
-    kronrod, gauss = step * sums.reshape(2, 2, m1.size, m2.size)
-    difference = np.abs(kronrod - gauss)
-    # The ratio is at most 1/2, so the denominator's error counts half.
-    return np.array([*kronrod, difference[0] / 2 + difference[1]])
+    return sums
 
 
 def _lines(
