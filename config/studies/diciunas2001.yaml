@@ -101,7 +101,7 @@ experiments:
     m1: {from: 0, to: 20, points: 21}
     m2: {from: 0, to: 20, points: 21}
     averages: [per-set]
-    target_se: 4e-4
+    target_se: 5e-4
 
   # --- Section 3's statements about the shape of the surface ---
 
@@ -149,7 +149,7 @@ experiments:
     start_sd: [0, 1]        # zero weights, and N(0, 1) weights like those of RLZEE
     rate: 0.1
     max_steps: 3000
-    replications: 2000
+    replications: 1000
 
   # Gradient steps on centred against shifted data.
   descent:
@@ -162,4 +162,4 @@ experiments:
     rate: [0.1, 1]
     max_steps: 3000
     good_start: 0.1         # initial weights are good if at most this share of points is wrong
-    replications: 2000
+    replications: 1000

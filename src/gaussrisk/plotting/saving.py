@@ -22,6 +22,7 @@ def save_figure(figure: Figure, paths: list[Path]) -> None:
         with replacing(path) as stream, warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")  # said once, with the remedy
             figure.savefig(stream, format=form, metadata=_NO_DATE[form])
+        figure.set_layout_engine("none")  # the other formats keep this layout
 
 
 def _add_fallback_fonts(figure: Figure) -> None:

@@ -1,5 +1,6 @@
 """``python -m gaussrisk.pipeline.steps STEP LOG ARGUMENT...``: run a step, log it and time it."""
 
+import gc
 import sys
 import time
 import traceback
@@ -17,6 +18,7 @@ from gaussrisk.pipeline.timing import record_timing
 def main(step: str, log: Path, arguments: list[str]) -> int:
     """Return the exit status. What the user must see goes to the terminal as well as the log."""
     exit_when_superseded()
+    gc.set_threshold(100_000)  # at the default, a tenth of a short job goes on collecting
 
     def write_log(text: str) -> None:
         # The log may be on the disk whose filling up is the news.
