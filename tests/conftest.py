@@ -65,6 +65,8 @@ class Run:
                 stdout=terminal,
                 stderr=terminal,
                 start_new_session=True,
+                # A shell starts a background job, perhaps these tests, with Ctrl-C ignored.
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             )
         try:
             yield process

@@ -35,9 +35,8 @@ def test_a_killed_run_resumes_without_redoing_finished_work(new_run, undisturbed
 
 
 def test_a_second_run_is_refused_and_ctrl_c_is_clean(new_run):
-    run = new_run(
-        "experiments: {slow: {kind: validation, p: 2, n: 9, delta: 4, m1: {from: 0, to: 1, points: 99}, target_se: 5e-5}}"
-    )
+    axes = "p: 2, n: 9, delta: 4, m1: {from: 0, to: 1, points: 99}"
+    run = new_run(f"experiments: {{slow: {{kind: validation, {axes}, target_se: 5e-5}}}}")
     with run.started("--cores", "1") as process:
         run.wait_until(lambda: "localrule simulation" in run.terminal(), process)
         second = run.attempt()

@@ -1,4 +1,5 @@
 import json
+import re
 
 import jsonschema
 import pytest
@@ -137,5 +138,6 @@ def test_the_shipped_studies_satisfy_both_schemas(repository):
     editor = jsonschema.Draft202012Validator(study_schema())
     for file in files:
         assert load_study(file).experiments
-        editor.validate(yaml.safe_load(file.read_bytes()))
+        # Editors follow YAML 1.2, in which 5e-4 is a number. PyYAML needs 5.0e-4.
+        editor.validate(yaml.safe_load(re.sub(r"(?<= \d)e-", ".0e-", file.read_text("utf-8"))))
     assert not editor.is_valid(yaml.safe_load(study_of(SURFACE + ", m3: 1")))
