@@ -8,7 +8,7 @@
 # hold other choices, which the tables set beside them. Without `epochs`, slp is unpenalised and
 # converged; with it, slp takes that many steps of gradient descent at a rate of 0.1.
 format: 1
-title: Binary classification of Gaussian data
+title: "Perelló Nieto and Garcia Gonzalo (2013): binary classification of Gaussian data"
 
 experiments:
   # Sections 2 and 3: Figures 1 to 8. The paper gives only Figure 2's classes; the rest is ours.

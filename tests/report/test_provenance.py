@@ -29,14 +29,15 @@ def repository(tmp_path, monkeypatch):
 
 def test_the_record_sums_each_stage_and_survives_json():
     timings = [
-        {"stage": "exact", "job": "a", "seconds": 1.5, "cpu_seconds": 1, "peak_mb": 90},
         {"stage": "figures", "job": "a", "seconds": 4, "cpu_seconds": 3, "peak_mb": 200},
+        {"stage": "exact", "job": "a", "seconds": 1.5, "cpu_seconds": 1, "peak_mb": 90},
         {"stage": "exact", "job": "b", "seconds": 2, "cpu_seconds": 2, "peak_mb": 70},
     ]
     config = {"seed": 7, "studies": {}}
     record = json.loads(json.dumps(collect(config, 7, timings)))
     assert list(record) == ["config", "seed", "versions", "commit", "machine", "stages", "created"]
     assert (record["config"], record["seed"]) == (config, 7)
+    assert list(record["stages"]) == ["exact", "figures"]
     assert record["stages"]["exact"] == {"jobs": 2, "seconds": 3.5, "cpu_seconds": 3, "peak_mb": 90}
     assert record["versions"]["numpy"] == np.__version__
     assert "pytest" not in record["versions"]

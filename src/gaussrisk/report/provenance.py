@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 PACKAGE = "gaussrisk"
+_STAGES = ("grid", "exact", "simulation", "comparison", "tables", "figures", "claims", "report")
 
 
 def collect(config: dict[str, Any], seed: int, timings: list[dict[str, Any]]) -> dict[str, Any]:
@@ -104,7 +105,7 @@ def _machine() -> dict[str, Any]:
 
 def _stages(timings: list[dict[str, Any]]) -> dict[str, dict[str, float]]:
     stages = defaultdict(list)
-    for timing in timings:
+    for timing in sorted(timings, key=lambda timing: _STAGES.index(timing["stage"])):
         stages[timing["stage"]].append(timing)
     return {
         stage: {

@@ -127,8 +127,8 @@ def observed(results: Results) -> pd.DataFrame:
     for case in RIVALS:
         own = fits[fits["case"] == case]
         shown[f"missed ({case})"] = (own["class_0_missed"] + own["class_1_missed"]).astype(str)
-        shown[f"model error ({case}, %)"] = (100 * own["error"]).map("{:.1f}".format)
-    shown["area moved by setosa (%)"] = (100 * own["area_moved_by_setosa"]).map("{:.1f}".format)
+        shown[f"error ({case}, %)"] = (100 * own["error"]).map("{:.1f}".format)
+    shown["area moved (%)"] = (100 * own["area_moved_by_setosa"]).map("{:.1f}".format)
     return pd.DataFrame(shown).reset_index()
 
 

@@ -82,7 +82,7 @@ def perceptron_bound(run: Run, printed: Printed) -> Finding:
     worst = rows.loc[rows["excess"].idxmax()]
     return Finding(
         "; ".join(
-            f"from {facts.start_name(sd)} it is at most {excess.max():.3f} above eq. 19"
+            f"from {facts.start_name(sd)} it is up to {excess.max():.3f} above eq. 19"
             if excess.max() > 0
             else f"from {facts.start_name(sd)} it is always below eq. 19"
             for sd, excess in rows.groupby("start_sd")["excess"]
