@@ -222,6 +222,15 @@ class TestLimits:
         assert not converged
         assert "standard" in notes[0].lower()
 
+    @pytest.mark.parametrize("offset", [1e3, 1e5])
+    def test_a_network_that_stalls_says_so_from_every_start(self, offset):
+        for seed in range(12):
+            model, _, converged = fit(build("mlp", seed=seed), X[:, :1] + offset, Y)
+            assert not converged or np.ptp(scores(model, X[:, :1] + offset)) > 0.5
+
+    def test_a_network_may_find_nothing_to_learn(self):
+        assert fit(build("mlp"), [[0], [1], [0], [1]], [0, 0, 1, 1]).converged
+
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("name", ["lda", "qda", "nearest-mean", "slp"])
