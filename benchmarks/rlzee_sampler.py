@@ -11,7 +11,7 @@ import numpy as np
 
 from gaussrisk import RLZEEClassifier, rlzee_error, simulate_rlzee
 from gaussrisk.rlzee.hyperplanes import draw_hyperplanes
-from gaussrisk.rlzee.polygon import set_statistics
+from gaussrisk.rlzee.polygon import Polygons
 from gaussrisk.rlzee.training import hyperplane_error, signed_points
 
 VERY_BAD_MEANS = np.array([[2.0, 9.0], [5.0, 12.0]])  # Dičiūnas (2001), Example 1
@@ -45,11 +45,8 @@ def rejection_errors(walls, rng, block=1024, give_up=2**18):
 
 def against_rejection(rng):
     X, y = training_sets(10_000, 10, VERY_BAD_MEANS, rng)
-    statistics, seconds = timed(set_statistics, X, y, VERY_BAD_MEANS)
-    print(f"set_statistics, {len(X):,} sets: {seconds:.2f} s")
-
     # Rejection is told which sets are separable, and may drop the hardest of them.
-    walls = signed_points(X[statistics.separable], y == 1)
+    walls = signed_points(X[Polygons(X, y == 1).separable], y == 1)
     errors, slow = timed(rejection_errors, walls, rng)
     target_se = errors.std(ddof=1) / np.sqrt(len(errors))
     direct, fast = timed(simulate_rlzee, *VERY_BAD, average="per-set", target_se=target_se)

@@ -13,7 +13,7 @@ from gaussrisk import Estimate, rlzee_error
 from gaussrisk.errors import InputError, UnreliableError
 from gaussrisk.rlzee import quadrature, support
 from gaussrisk.rlzee.cost import seconds
-from gaussrisk.rlzee.rules import TRAPEZOID_ERROR, gauss_kronrod, trapezoid_step
+from gaussrisk.rlzee.quadrature_rules import TRAPEZOID_ERROR, gauss_kronrod, trapezoid_step
 
 REFERENCE = np.loadtxt(
     Path(__file__).parents[1] / "data/rlzee_error.csv", delimiter=",", skiprows=1

@@ -5,10 +5,9 @@ from scipy.special import ndtr
 from scipy.stats import ks_2samp
 
 from gaussrisk import rlzee_error
-from gaussrisk.errors import InputError
-from gaussrisk.rlzee.polygon import Polygons, set_statistics
+from gaussrisk.rlzee.polygon import Polygons
 from gaussrisk.rlzee.rejection import separating_hyperplanes
-from gaussrisk.rlzee.training import signed_points
+from gaussrisk.rlzee.training import hyperplane_error, signed_points
 
 
 def sample(sets, n, delta, m1, m2, seed=0):
@@ -40,22 +39,23 @@ def by_angle_and_intercept(X, y, means):
     "point",
     [(1, 3, 0, 0), (2, 2, 1, 1), (10, 5, 0, 0), (10, 5, 10, 4), (3, 8, 0, 100), (10, 6, 300, 100)],
 )
-def test_statistics_match_another_quadrature(point):
+def test_acceptance_and_mean_error_match_a_quadrature(point):
     X, y, means = sample(3, *point)
-    found = set_statistics(X, y, means)
+    found = Polygons(X, y == 1)
+    errors = hyperplane_error(found.draw(200_000, np.random.default_rng(0)), means)
     assert found.separable.any()
-    for k in np.flatnonzero(found.separable):
-        acceptance, error = by_angle_and_intercept(X[k], y, means)
+    for k, points in enumerate(X[found.separable]):
+        acceptance, error = by_angle_and_intercept(points, y, means)
         assert found.acceptance[k] == pytest.approx(acceptance, rel=1e-5)
-        assert found.error[k] == pytest.approx(error, abs=1e-5)
+        assert abs(errors[:, k].mean() - error) < 4 * errors[:, k].std() / np.sqrt(len(errors))
 
 
 @pytest.mark.parametrize("point", [(1, 3, 0, 0), (2, 3, 1, 1), (10, 6, 3, 2)])
 def test_draws_and_acceptance_match_rejection(point):
-    X, y, means = sample(1, *point)
+    X, y, _ = sample(1, *point)
     rng, draws = np.random.default_rng(1), 500_000
     kept = separating_hyperplanes(X[0], y, draws, rng)
-    expected = draws * set_statistics(X, y, means).acceptance[0]
+    expected = draws * Polygons(X, y == 1).acceptance[0]
     assert abs(len(kept) - expected) < 4 * np.sqrt(expected)
     drawn = Polygons(X, y == 1).draw(20_000, rng)[:, 0]
     assert (signed_points(X[0], y == 1) @ drawn.T > 0).all()
@@ -64,10 +64,12 @@ def test_draws_and_acceptance_match_rejection(point):
 
 
 def test_weighting_sets_by_acceptance_gives_the_pooled_integral():
-    found = set_statistics(*sample(4000, 10, 4, 4, 2))
-    exact = rlzee_error(2, 10, 4, 4, 2)
-    excess = found.acceptance * np.nan_to_num(found.error - exact.value)
-    for residual in (excess, found.acceptance - np.exp(exact.log_p_zee)):
+    X, y, means = sample(4000, 10, 4, 4, 2)
+    found, exact = Polygons(X, y == 1), rlzee_error(2, 10, 4, 4, 2)
+    errors = hyperplane_error(found.draw(32, np.random.default_rng(1)), means).mean(axis=0)
+    acceptance = np.append(found.acceptance, np.zeros((~found.separable).sum()))
+    excess = found.acceptance * (errors - exact.value)
+    for residual in (excess, acceptance - np.exp(exact.log_p_zee)):
         assert abs(residual.mean()) < 4 * residual.std() / np.sqrt(len(residual))
 
 
@@ -77,22 +79,14 @@ def test_separability_matches_a_linear_program_with_ties_and_unequal_classes():
         linprog(np.zeros(3), -walls, -np.ones(5), bounds=(None, None)).success
         for walls in signed_points(X, y == 1)
     ]
-    found = set_statistics(X, y, np.eye(2))
+    found = Polygons(X, y == 1)
     np.testing.assert_array_equal(found.separable, feasible)
-    np.testing.assert_array_equal(found.acceptance > 0, feasible)
-    np.testing.assert_array_equal(np.isfinite(found.error), feasible)
+    assert (found.acceptance > 0).all()
+    assert np.isfinite(found.draw(3, np.random.default_rng(0))).all()
 
 
 @pytest.mark.parametrize(
     "points", [[[2, -1], [2, -2], [2, -2]], [[0, 0], [1, 1], [3, 3]], [[1, 1], [1, 1], [1, 1]]]
 )
 def test_touching_hulls_are_inseparable(points):
-    found = set_statistics([points], [0, 1, 0], np.eye(2))
-    assert not found.separable[0]
-    assert found.acceptance[0] == 0
-    assert np.isnan(found.error[0])
-
-
-def test_refuses_other_dimensions():
-    with pytest.raises(InputError, match="plane"):
-        set_statistics(np.ones((1, 2, 3)), [0, 1], np.eye(2))
+    assert not Polygons(np.array([points]), np.array([False, True, False])).separable[0]

@@ -12,7 +12,7 @@ from gaussrisk import rlzee_error, simulate_rlzee
 from gaussrisk.errors import InputError, UnreliableError
 from gaussrisk.rlzee import triangles
 from gaussrisk.rlzee.metropolis import Chains
-from gaussrisk.rlzee.polygon import set_statistics
+from gaussrisk.rlzee.polygon import Polygons
 from gaussrisk.rlzee.training import hyperplane_error, signed_points
 
 with (Path(__file__).parents[1] / "data" / "rlzee_per_set.csv").open() as file:
@@ -110,9 +110,9 @@ def test_separable_share_of_identical_classes(p, n, share):
 def test_draws_are_those_of_the_median_separable_set():
     y, means = np.repeat([0, 1], 10), np.array([[8, 4], [12, 4]])
     X = means[y] + np.random.default_rng(1).standard_normal((2000, 20, 2))
-    sets = set_statistics(X, y, means)
+    sets = Polygons(X, y == 1)
     draws = simulate_rlzee(*RIDGE, average="per-set").draws
-    assert np.mean(1 / sets.acceptance[sets.separable] < draws) == pytest.approx(0.5, abs=0.05)
+    assert np.mean(1 / sets.acceptance < draws) == pytest.approx(0.5, abs=0.05)
 
 
 def covers_95_percent(average, exact, seeds=200):

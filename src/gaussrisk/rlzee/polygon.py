@@ -8,38 +8,13 @@ Points are complex numbers here, and class 0 is negated. A normal u then separat
 the lowest projections on u of the two classes have a positive sum.
 """
 
-from typing import NamedTuple
-
 import numpy as np
-from numpy.typing import ArrayLike
 
-from gaussrisk.errors import InputError
 from gaussrisk.rlzee import triangles
-from gaussrisk.rlzee.training import hyperplane_error, training_sets
 
 _SPHERE = 4 * np.pi
-_TOLERANCE = 1e-6  # on a piece's share of the mean error
 _NO_TURN = 1e-12  # radians
 _NO_GAP = 1e-14  # of the distance from the origin
-_BLOCK = 500  # sets integrated at once
-
-
-class SetStatistics(NamedTuple):
-    """What RLZEE does with each of some training sets.
-
-    Attributes
-    ----------
-    separable
-        Whether any line separates the set.
-    acceptance
-        The chance that a line with N(0, 1) weights does.
-    error
-        The mean true error of the lines that do; NaN if there are none.
-    """
-
-    separable: np.ndarray
-    acceptance: np.ndarray
-    error: np.ndarray
 
 
 class Polygons:
@@ -84,51 +59,6 @@ class Polygons:
             depth,
         )
         return np.moveaxis(points, 0, -1)
-
-    def mean_error(self, means: np.ndarray) -> np.ndarray:
-        """Return the mean true error over each polygon, by adaptive quadrature."""
-        triangle, polygon = np.nonzero(self.areas)
-        area = self.acceptance * _SPHERE
-        integrals = triangles.integrate(
-            lambda weights: hyperplane_error(np.moveaxis(weights, 0, -1), means),
-            self.centre[:, 0, polygon],
-            self.corners[:, triangle, polygon],
-            self.next_corners[:, triangle, polygon],
-            _TOLERANCE * area[polygon],
-        )
-        return np.bincount(polygon, integrals, len(area)) / area
-
-
-def set_statistics(X: ArrayLike, y: ArrayLike, means: ArrayLike) -> SetStatistics:
-    """Say, without drawing a line, what RLZEE does with each training set in the plane.
-
-    Parameters
-    ----------
-    X
-        The sets, of shape (sets, points, 2).
-    y
-        The labels that they share, 0 or 1, of shape (points,).
-    means
-        Shape (2, 2). Class k is N(means[k], I).
-
-    Returns
-    -------
-    SetStatistics
-        Arrays of shape (sets,). `acceptance` is exact, and `error` is good to about 1e-5.
-    """
-    X, positive = training_sets(X, y)
-    means = np.asarray(means, dtype=float)
-    if X.shape[2] != 2 or means.shape != (2, 2) or not np.isfinite(means).all():
-        raise InputError("set_statistics needs points in the plane, and two finite means there.")
-    sets = len(X)
-    result = SetStatistics(np.zeros(sets, bool), np.zeros(sets), np.full(sets, np.nan))
-    for start in range(0, sets, _BLOCK):
-        polygons = Polygons(X[start : start + _BLOCK], positive)
-        separable = start + np.flatnonzero(polygons.separable)
-        result.separable[separable] = True
-        result.acceptance[separable] = polygons.acceptance
-        result.error[separable] = polygons.mean_error(means)
-    return result
 
 
 def _lowest(points: np.ndarray, normal: np.ndarray) -> np.ndarray:

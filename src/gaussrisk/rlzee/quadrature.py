@@ -17,7 +17,7 @@ from gaussrisk.rlzee.integrand import (
     log_zee_and_error,
     plane_density,
 )
-from gaussrisk.rlzee.rules import TRAPEZOID_ERROR, gauss_kronrod, trapezoid_step
+from gaussrisk.rlzee.quadrature_rules import TRAPEZOID_ERROR, gauss_kronrod, trapezoid_step
 from gaussrisk.rlzee.support import Support
 
 _ANGLE_ERROR = 5e-9  # Panels are halved until Gauss and Kronrod agree this well.
