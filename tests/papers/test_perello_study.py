@@ -57,7 +57,7 @@ def test_the_study_specifies_the_printed_classes(results):
     for name, key in (("heights", "table1"), ("priors", "table2")):
         assert not facts.problem(results[name], key, PAPER.printed).marked.any(axis=None)
     table3 = facts.problem(results["correlated"], "table3", PAPER.printed)
-    differing = table3.frame.loc[table3.marked.any(axis=1), ""]
+    differing = table3.cells.loc[table3.marked.any(axis=1), ""]
     assert list(differing) == ["variance 1", "covariance", "variance 2"]
     for name, own in (
         ("A", results["correlated"].parameters.a),

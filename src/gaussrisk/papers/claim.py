@@ -37,8 +37,11 @@ class Finding:
     """Its bound or standard error; zero for a count that involves no chance."""
 
 
-Judge = Callable[[Mapping[str, Results], Mapping[str, Any]], Finding]
-"""Given the experiments that the claim uses, and the paper's ``printed.yaml``."""
+Experiments = Mapping[str, Results]
+"""The experiments that a claim uses, by name."""
+Printed = Mapping[str, Any]
+"""The paper's ``printed.yaml``."""
+Judge = Callable[[Experiments, Printed], Finding]
 
 
 @dataclass(frozen=True)

@@ -67,6 +67,7 @@ def _template_names(
     claims = {entry.id: entry for entry in entries}
     return {
         "results": study.experiments,
+        "ran": paper.experiments_run(study),
         "printed": paper.printed,
         "as_printed": lambda *names: not paper.departures(study, names),
         "claims": claims,

@@ -39,6 +39,15 @@ class Paper:
             return import_module(f"{package}.{name}")
         return None
 
+    def experiments_run(self, study: StudyResults) -> set[str]:
+        """Name the paper's experiments that the study has, of the kind that the text expects."""
+        settings = self.printed.get("settings", {})
+        return {
+            name
+            for name, results in study.experiments.items()
+            if results.parameters.kind == (settings.get(name) or {}).get("kind")
+        }
+
     def departures(self, study: StudyResults, names: Iterable[str]) -> list[str]:
         """Say, a phrase for each, which of these experiments are absent or have other settings."""
         phrases = []

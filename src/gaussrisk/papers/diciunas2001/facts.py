@@ -1,23 +1,16 @@
 """The numbers and display tables that the report's text and the claims take from the results."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from gaussrisk.experiments.results import Results
-
-Printed = Mapping[str, Any]
+from gaussrisk.papers.claim import Printed
+from gaussrisk.papers.display import Display
 
 _PLACE = ["p", "n", "m1", "m2"]
-
-
-class Display(NamedTuple):
-    """A table of formatted text, and the cells that differ from print."""
-
-    cells: pd.DataFrame
-    marked: pd.DataFrame
 
 
 class TwoAverages(NamedTuple):
@@ -33,12 +26,6 @@ class TwoAverages(NamedTuple):
     """The largest relative difference."""
     along_axis: float
     """The same, where m1 = 0."""
-
-
-def present(results: Mapping[str, Results], printed: Printed) -> list[str]:
-    """Name the paper's experiments that this run has, of the kind that the text expects."""
-    kinds = {name: settings["kind"] for name, settings in printed["settings"].items()}
-    return [name for name, own in results.items() if own.parameters.kind == kinds.get(name)]
 
 
 def listed(values: Iterable[Any], form: str = "") -> str:

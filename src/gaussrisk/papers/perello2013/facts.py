@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 
 from gaussrisk.experiments.comparison.schema import BAYES
 from gaussrisk.experiments.results import Results
+from gaussrisk.papers.claim import Printed
+from gaussrisk.papers.display import Display
 from gaussrisk.papers.perello2013.iris.agreement import DECIMALS, compare_moments, count_matches
 from gaussrisk.papers.perello2013.iris.schema import FEATURES, RIVALS, TABLES
 
@@ -27,19 +29,6 @@ _PRINTED_DECIMALS = 4  # the most that Tables 1 to 3 print
 _RARE = 1e-3  # an error so small is shown per million
 
 
-class Display(NamedTuple):
-    """A table of text, and the cells that differ from print."""
-
-    frame: pd.DataFrame
-    marked: pd.DataFrame
-
-
-def present(results: Mapping[str, Results], printed: Mapping[str, Any]) -> set[str]:
-    """Name the paper's experiments that were run, and are still of their kind."""
-    kinds = {name: settings["kind"] for name, settings in printed["settings"].items()}
-    return {name for name, run in results.items() if run.parameters.kind == kinds.get(name)}
-
-
 def value(results: Results, column: str, case: str, classifier: str, key: str = "main") -> float:
     """One cell of a table that has a row for each case and classifier."""
     return float(results.table(key).set_index(["case", "classifier"])[column][case, classifier])
@@ -50,7 +39,7 @@ def curve_error(results: Results, classifier: str, n: int) -> float:
     return float(results.table("curves").set_index(["classifier", "n"])["error"][classifier, n])
 
 
-def problem(results: Results, key: str, printed: Mapping[str, Any]) -> Display:
+def problem(results: Results, key: str, printed: Printed) -> Display:
     """Table 1, 2 or 3: each class as printed, and as we specify or sample it."""
     ours = results.table(key).set_index(["case", "class", "quantity"]).sort_index()
     cases = list(results.parameters.cases)
@@ -72,7 +61,7 @@ def problem(results: Results, key: str, printed: Mapping[str, Any]) -> Display:
     return _display({"": labels, **cells}, marks)
 
 
-def moments(results: Results, key: str, printed: Mapping[str, Any]) -> Display:
+def moments(results: Results, key: str, printed: Printed) -> Display:
     """Table 4, 5 or 6: each distinct entry as printed, and from both copies of the data."""
     compared = compare_moments(results.table(key), printed[key])
     order = [*FEATURES, "mean"].index
@@ -93,7 +82,7 @@ def moments(results: Results, key: str, printed: Mapping[str, Any]) -> Display:
     return _display(cells, marks)
 
 
-def iris_matches(results: Results, printed: Mapping[str, Any]) -> dict[str, dict[str, int]]:
+def iris_matches(results: Results, printed: Printed) -> dict[str, dict[str, int]]:
     """How many entries of Tables 4 to 6 equal print, by copy and by how digits are cut."""
     parts = [compare_moments(results.table(key), printed[key]) for key in TABLES.values()]
     return count_matches(pd.concat(parts, ignore_index=True)).to_dict("index")

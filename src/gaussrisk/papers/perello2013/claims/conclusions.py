@@ -3,8 +3,8 @@
 import pandas as pd
 
 from gaussrisk.experiments.results import Results
-from gaussrisk.papers.claim import Finding, claim, verdict
-from gaussrisk.papers.perello2013.claims.criteria import Experiments, Printed, means_of, variants_of
+from gaussrisk.papers.claim import Experiments, Finding, Printed, claim, verdict
+from gaussrisk.papers.perello2013.claims.criteria import means_of, variants_of
 from gaussrisk.papers.perello2013.claims.iris import MOVED
 
 _WHERE = "Section 5"

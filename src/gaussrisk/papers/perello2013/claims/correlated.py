@@ -4,12 +4,10 @@ import numpy as np
 import pandas as pd
 
 from gaussrisk.experiments.results import Results
-from gaussrisk.papers.claim import Finding, claim, verdict
+from gaussrisk.papers.claim import Experiments, Finding, Printed, claim, verdict
 from gaussrisk.papers.perello2013.claims.criteria import (
     OFTEN,
     SHARE_CRITERION,
-    Experiments,
-    Printed,
     fits_of,
     means_of,
     problem,

@@ -1,16 +1,10 @@
 """What the claims' criteria share."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from gaussrisk.experiments.results import Results
 from gaussrisk.papers.claim import Finding, verdict
-
-Experiments = Mapping[str, Results]
-Printed = Mapping[str, Any]
 
 USUALLY, OFTEN = 0.9, 0.25
 SHARE_CRITERION = f"True of {USUALLY:.0%} of samples or more; partly, of {OFTEN:.0%} or more."

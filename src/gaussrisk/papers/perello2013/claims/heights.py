@@ -1,10 +1,8 @@
 """Section 4.1: adult heights."""
 
-from gaussrisk.papers.claim import Claim, Finding, claim, verdict
+from gaussrisk.papers.claim import Claim, Experiments, Finding, Printed, claim, verdict
 from gaussrisk.papers.perello2013.claims.criteria import (
     SHARE_CRITERION,
-    Experiments,
-    Printed,
     fits_of,
     share_finding,
     tally,

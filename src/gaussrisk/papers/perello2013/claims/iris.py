@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import eigvalsh
 
-from gaussrisk.papers.claim import Claim, Finding, claim, verdict
-from gaussrisk.papers.perello2013.claims.criteria import Experiments, Printed, means_of, variants_of
+from gaussrisk.papers.claim import Claim, Experiments, Finding, Printed, claim, verdict
+from gaussrisk.papers.perello2013.claims.criteria import means_of, variants_of
 from gaussrisk.papers.perello2013.iris.agreement import compare_moments, count_matches
 from gaussrisk.papers.perello2013.iris.schema import RIVALS, TABLES
 

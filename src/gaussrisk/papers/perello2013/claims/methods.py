@@ -5,8 +5,8 @@ import pandas as pd
 
 from gaussrisk.experiments.comparison.schema import BAYES
 from gaussrisk.experiments.results import Results
-from gaussrisk.papers.claim import Finding, claim, verdict
-from gaussrisk.papers.perello2013.claims.criteria import SIGNIFICANT, Experiments, Printed, means_of
+from gaussrisk.papers.claim import Experiments, Finding, Printed, claim, verdict
+from gaussrisk.papers.perello2013.claims.criteria import SIGNIFICANT, means_of
 from gaussrisk.papers.perello2013.heights.schema import CASE
 
 _NEAR, _OPTIMAL = 0.01, 0.001  # above the Bayes error

@@ -3,13 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from gaussrisk.papers.claim import Finding, claim, verdict
+from gaussrisk.papers.claim import Experiments, Finding, Printed, claim, verdict
 from gaussrisk.papers.perello2013.claims.criteria import (
     SHARE_CRITERION,
     SIGNIFICANT,
     USUALLY,
-    Experiments,
-    Printed,
     fits_of,
     in_every_case,
     problem,

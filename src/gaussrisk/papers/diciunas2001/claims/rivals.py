@@ -2,12 +2,10 @@
 
 import numpy as np
 
-from gaussrisk.papers.claim import Finding, claim, verdict
+from gaussrisk.papers.claim import Experiments, Finding, Printed, claim, verdict
 from gaussrisk.papers.diciunas2001 import facts
-from gaussrisk.papers.diciunas2001.statements.criteria import (
+from gaussrisk.papers.diciunas2001.claims.criteria import (
     STANDARD_ERRORS,
-    Printed,
-    Run,
     all_or_some,
 )
 
@@ -24,8 +22,8 @@ _UNFINISHED = 0.05  # the share of perceptrons that may still err, where they co
     f"{STANDARD_ERRORS} standard errors; partly, if at some.",
     uses=("rivals",),
 )
-def few_points(run: Run, printed: Printed) -> Finding:
-    rows = run["rivals"].table().query(f"{_CENTRED} and n < p and classifier == 'rlzee'")
+def few_points(results: Experiments, printed: Printed) -> Finding:
+    rows = results["rivals"].table().query(f"{_CENTRED} and n < p and classifier == 'rlzee'")
     rows = rows.query("average == 'per-set'").sort_values("n")
     first, last, worst = rows.iloc[0], rows.iloc[-1], rows.loc[rows["error"].idxmax()]
     return Finding(
@@ -46,8 +44,8 @@ def few_points(run: Run, printed: Printed) -> Finding:
     f"more than RLZEE by {STANDARD_ERRORS} standard errors; partly, if at some.",
     uses=("rivals",),
 )
-def fisher_fails(run: Run, printed: Printed) -> Finding:
-    rows = facts.excess_over_rlzee(run["rivals"], "per-set").query(f"{_CENTRED} and n < p")
+def fisher_fails(results: Experiments, printed: Printed) -> Finding:
+    rows = facts.excess_over_rlzee(results["rivals"], "per-set").query(f"{_CENTRED} and n < p")
     rows = rows[rows["classifier"].str.endswith("fisher")]
     undefined = rows["classifier"] == "pseudo-fisher"
     worse = ~undefined & (rows["excess"] > STANDARD_ERRORS * rows["excess_uncertainty"])
@@ -75,8 +73,8 @@ def fisher_fails(run: Run, printed: Printed) -> Finding:
     "eq. 19, from either start; partly, if from one.",
     uses=("rivals",),
 )
-def perceptron_bound(run: Run, printed: Printed) -> Finding:
-    rows = facts.excess_over_rlzee(run["rivals"], "pooled")
+def perceptron_bound(results: Experiments, printed: Printed) -> Finding:
+    rows = facts.excess_over_rlzee(results["rivals"], "pooled")
     rows = rows.query(f"{_CENTRED} and classifier == 'perceptron'")
     below = rows["excess"] <= STANDARD_ERRORS * rows["excess_uncertainty"]
     worst = rows.loc[rows["excess"].idxmax()]
@@ -102,8 +100,8 @@ def perceptron_bound(run: Run, printed: Printed) -> Finding:
     f"reach zero training error, the per-set error is lower by {STANDARD_ERRORS} standard errors.",
     uses=("rivals",),
 )
-def beats_perceptron(run: Run, printed: Printed) -> Finding:
-    rows = facts.excess_over_rlzee(run["rivals"], "per-set").query(f"not ({_CENTRED})")
+def beats_perceptron(results: Experiments, printed: Printed) -> Finding:
+    rows = facts.excess_over_rlzee(results["rivals"], "per-set").query(f"not ({_CENTRED})")
     rows = rows[rows["unfinished_share"] <= _UNFINISHED]
     z = rows["excess"] / rows["excess_uncertainty"]
     best = rows.loc[z.idxmax()]
@@ -125,8 +123,8 @@ def beats_perceptron(run: Run, printed: Printed) -> Finding:
     f"centre, by {STANDARD_ERRORS} standard errors; partly, if at some.",
     uses=("descent",),
 )
-def better_start(run: Run, printed: Printed) -> Finding:
-    starts = run["descent"].table("starts")
+def better_start(results: Experiments, printed: Printed) -> Finding:
+    starts = results["descent"].table("starts")
     centre, shifted = starts.query(_CENTRED).iloc[0], starts.query(f"not ({_CENTRED})")
     shares = shifted["good_share"]
     drops = centre["good_share"] - shares
@@ -149,8 +147,8 @@ def better_start(run: Run, printed: Printed) -> Finding:
     f"{STANDARD_ERRORS} standard errors; partly, if at some.",
     uses=("descent",),
 )
-def learns_faster(run: Run, printed: Printed) -> Finding:
-    rows = run["descent"].table().query(f"start_sd > 0 and not ({_CENTRED})")
+def learns_faster(results: Experiments, printed: Printed) -> Finding:
+    rows = results["descent"].table().query(f"start_sd > 0 and not ({_CENTRED})")
     slower = rows["net_slower_share"] > STANDARD_ERRORS * rows["uncertainty"]
     along, worst = rows["m1"] > 0, rows.loc[rows["net_slower_share"].idxmin()]
     return Finding(
@@ -171,8 +169,8 @@ def learns_faster(run: Run, printed: Printed) -> Finding:
     f"speeds up by {STANDARD_ERRORS} standard errors.",
     uses=("descent",),
 )
-def start_is_cause(run: Run, printed: Printed) -> Finding:
-    rows = run["descent"].table().query(f"start_sd == 0 and not ({_CENTRED})")
+def start_is_cause(results: Experiments, printed: Printed) -> Finding:
+    rows = results["descent"].table().query(f"start_sd == 0 and not ({_CENTRED})")
     slower = rows["net_slower_share"] > STANDARD_ERRORS * rows["uncertainty"]
     worst = rows.loc[rows["net_slower_share"].idxmax()]
     return Finding(

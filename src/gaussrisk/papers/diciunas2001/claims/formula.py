@@ -7,15 +7,13 @@ import pandas as pd
 from scipy.stats import chi2
 
 from gaussrisk.gaussian.geometry import geometry
-from gaussrisk.papers.claim import Finding, claim, verdict
+from gaussrisk.papers.claim import Experiments, Finding, Printed, claim, verdict
 from gaussrisk.papers.diciunas2001 import facts
-from gaussrisk.papers.diciunas2001.statements.criteria import (
+from gaussrisk.papers.diciunas2001.claims.criteria import (
     CLOSE,
     LAST_DIGIT,
     LEVEL,
     STANDARD_ERRORS,
-    Printed,
-    Run,
 )
 
 _ROUNDING = 1e-9
@@ -46,8 +44,8 @@ def _agreement(simulated: pd.DataFrame, exact: np.ndarray) -> Finding:
     "Fig. 2; partly, if along m1 = 0.",
     uses=("per-set",),
 )
-def per_set(run: Run, printed: Printed) -> Finding:
-    gap = facts.two_averages(run["per-set"])
+def per_set(results: Experiments, printed: Printed) -> Finding:
+    gap = facts.two_averages(results["per-set"])
     return Finding(
         f"eq. 19 is up to {gap.ratio:.1f} times the per-set error, and within "
         f"{gap.along_axis:.0%} of it along m1 = 0",
@@ -65,8 +63,8 @@ def per_set(run: Run, printed: Printed) -> Finding:
     criterion=f"The printed rows of T and eq. 9 agree within {_ROUNDING:g} for Fig. 1's means.",
     uses=("plane",),
 )
-def offsets(run: Run, printed: Printed) -> Finding:
-    points = run["plane"].table("rotation").set_index("point").loc[["c1", "c2"]]
+def offsets(results: Experiments, printed: Printed) -> Finding:
+    points = results["plane"].table("rotation").set_index("point").loc[["c1", "c2"]]
     before, after = points[["x1", "x2"]].to_numpy(), points[["new_x1", "new_x2"]].to_numpy()
     delta, m1, m2 = geometry(*before)
     # These two images have the lengths and the angle of the means, so T is orthogonal too.
@@ -84,8 +82,8 @@ def offsets(run: Run, printed: Printed) -> Finding:
     criterion="Every value is within one unit of the last printed digit; partly, if most are.",
     uses=("table1",),
 )
-def table1(run: Run, printed: Printed) -> Finding:
-    cells = facts.table1_cells(run["table1"], printed)
+def table1(results: Experiments, printed: Printed) -> Finding:
+    cells = facts.table1_cells(results["table1"], printed)
     gaps = (cells["error"] - cells["printed"]).abs()
     close = gaps <= LAST_DIGIT
     return Finding(
@@ -106,8 +104,8 @@ def table1(run: Run, printed: Printed) -> Finding:
     criterion=f"Table 1's cells are simulated. {_AGREE}",
     uses=("table1-check",),
 )
-def formula_plane(run: Run, printed: Printed) -> Finding:
-    rows = run["table1-check"].table()
+def formula_plane(results: Experiments, printed: Printed) -> Finding:
+    rows = results["table1-check"].table()
     return _agreement(rows, rows["pooled_exact"].to_numpy())
 
 
@@ -119,8 +117,8 @@ def formula_plane(run: Run, printed: Printed) -> Finding:
     criterion=f"Points with p = 3, 10 and 50 are simulated. {_AGREE}",
     uses=("general-check",),
 )
-def formula_general(run: Run, printed: Printed) -> Finding:
-    rows = run["general-check"].table().query("p >= 3")
+def formula_general(results: Experiments, printed: Printed) -> Finding:
+    rows = results["general-check"].table().query("p >= 3")
     return _agreement(rows, rows["pooled_exact"].to_numpy())
 
 
@@ -132,9 +130,9 @@ def formula_general(run: Run, printed: Printed) -> Finding:
     criterion=f"The error simulated at m1 < 0 is compared with eq. 19 at −m1. {_AGREE}",
     uses=("general-check",),
 )
-def symmetry(run: Run, printed: Printed) -> Finding:
+def symmetry(results: Experiments, printed: Printed) -> Finding:
     # Our integral assumes the symmetry, so only a simulation can test it.
-    rows = run["general-check"].table().set_index(["p", "m1", "m2"])
+    rows = results["general-check"].table().set_index(["p", "m1", "m2"])
     negative = rows.query("m1 < 0")
     mirrored = rows.loc[[(p, -m1, m2) for p, m1, m2 in negative.index], "pooled_exact"]
     return _agreement(negative, mirrored.to_numpy())
@@ -150,8 +148,8 @@ def symmetry(run: Run, printed: Printed) -> Finding:
     "standard errors of it.",
     uses=("example1",),
 )
-def acceptance(run: Run, printed: Printed) -> Finding:
-    cases = run["example1"].table("experiment")
+def acceptance(results: Experiments, printed: Printed) -> Finding:
+    cases = results["example1"].table("experiment")
     z = (cases["acceptance"] - cases["exact_acceptance"]) / cases["acceptance_uncertainty"]
     simulated, exact = (
         facts.listed(cases[key], ".2g") for key in ("acceptance", "exact_acceptance")

@@ -1,15 +1,8 @@
 """The thresholds that several criteria share."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import pandas as pd
 
-from gaussrisk.experiments.results import Results
 from gaussrisk.papers.claim import Verdict, verdict
-
-Run = Mapping[str, Results]
-Printed = Mapping[str, Any]
 
 STANDARD_ERRORS = 5
 """Simulated values differ if they are further apart than this, and agree if not."""

@@ -2,12 +2,10 @@
 
 import numpy as np
 
-from gaussrisk.papers.claim import Finding, claim, verdict
+from gaussrisk.papers.claim import Experiments, Finding, Printed, claim, verdict
 from gaussrisk.papers.diciunas2001 import facts
-from gaussrisk.papers.diciunas2001.statements.criteria import (
+from gaussrisk.papers.diciunas2001.claims.criteria import (
     STANDARD_ERRORS,
-    Printed,
-    Run,
     all_or_some,
 )
 
@@ -24,8 +22,8 @@ _NEAR_RIDGE = 0.2
     "steepest on the way; partly, if on some.",
     uses=("landscape",),
 )
-def flat_far(run: Run, printed: Printed) -> Finding:
-    far = run["landscape"].table("far")
+def flat_far(results: Experiments, printed: Printed) -> Finding:
+    far = results["landscape"].table("far")
     far["slope"] = np.hypot(far["slope_m1"], far["slope_m2"])
     far["held"] = far["m2"].where(far["growing"] == "m1", far["m1"])
     paths = far.sort_values(["m1", "m2"]).groupby(["growing", "held"])
@@ -48,9 +46,11 @@ def flat_far(run: Run, printed: Printed) -> Finding:
     "the bound on numerical error.",
     uses=("landscape",),
 )
-def no_extremum(run: Run, printed: Printed) -> Finding:
-    extrema = run["landscape"].table("extrema")
-    return Finding(facts.extrema(run["landscape"]), verdict(holds=extrema.empty), len(extrema), 0)
+def no_extremum(results: Experiments, printed: Printed) -> Finding:
+    extrema = results["landscape"].table("extrema")
+    return Finding(
+        facts.extrema(results["landscape"]), verdict(holds=extrema.empty), len(extrema), 0
+    )
 
 
 @claim(
@@ -62,11 +62,11 @@ def no_extremum(run: Run, printed: Printed) -> Finding:
     "Fig. 2 or of the other paths is lower.",
     uses=("fig02", "landscape"),
 )
-def least_at_infinity(run: Run, printed: Printed) -> Finding:
-    far = run["landscape"].table("far")
+def least_at_infinity(results: Experiments, printed: Printed) -> Finding:
+    far = results["landscape"].table("far")
     path = far.query("growing == 'm2' and m1 == 0").sort_values("m2")
     errors, bound = path["error"].to_numpy(), far["uncertainty"].max()
-    lowest = min(far["error"].min(), run["fig02"].table()["error"].min())
+    lowest = min(far["error"].min(), results["fig02"].table()["error"].min())
     return Finding(
         f"from {errors[0]:.5f} at the centre to {errors[-1]:.5f} at m2 = 1,000; the least "
         f"anywhere is {lowest:.5f}",
@@ -85,8 +85,8 @@ def least_at_infinity(run: Run, printed: Printed) -> Finding:
     "m1 from 1 to 20; partly, if at most of them.",
     uses=("landscape",),
 )
-def ridge(run: Run, printed: Printed) -> Finding:
-    crest = run["landscape"].table()
+def ridge(results: Experiments, printed: Printed) -> Finding:
+    crest = results["landscape"].table()
     ratio = crest["m2"] / crest["power_law"]
     near = (ratio - 1).abs() <= _NEAR_RIDGE
     return Finding(
@@ -107,9 +107,9 @@ def ridge(run: Run, printed: Printed) -> Finding:
     f"and the per-set error by {STANDARD_ERRORS} standard errors; partly, if one is.",
     uses=("table1", "per-set"),
 )
-def centred_not_best(run: Run, printed: Printed) -> Finding:
+def centred_not_best(results: Experiments, printed: Printed) -> Finding:
     pooled, per_set = (
-        run[name].table().set_index(["m1", "m2"]).loc[[(0, 0), (0, 20)]]
+        results[name].table().set_index(["m1", "m2"]).loc[[(0, 0), (0, 20)]]
         for name in ("table1", "per-set")
     )
     gain, simulated_gain = (-np.diff(rows["error"]).item() for rows in (pooled, per_set))
@@ -134,8 +134,8 @@ def centred_not_best(run: Run, printed: Printed) -> Finding:
     "p from 3 to 100; partly, if for some p.",
     uses=("centring",),
 )
-def higher_dimensions(run: Run, printed: Printed) -> Finding:
-    rows = run["centring"].table().query("n == 10 and p >= 3")
+def higher_dimensions(results: Experiments, printed: Printed) -> Finding:
+    rows = results["centring"].table().query("n == 10 and p >= 3")
     beaten = ~rows["centred_is_best"]
     return Finding(
         f"holds for p = {facts.listed(rows['p'][beaten])}; centred data is best for "

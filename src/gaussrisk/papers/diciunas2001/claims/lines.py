@@ -1,14 +1,14 @@
 """Eq. 20 and 21: the law of a line with N(0, 1) weights."""
 
-from gaussrisk.papers.claim import Finding, claim, verdict
-from gaussrisk.papers.diciunas2001.statements.criteria import LEVEL, Printed, Run
+from gaussrisk.papers.claim import Experiments, Finding, Printed, claim, verdict
+from gaussrisk.papers.diciunas2001.claims.criteria import LEVEL
 
 _CRITERION = f"Simulated lines pass a Kolmogorov-Smirnov test at level {LEVEL:g}."
 _KOLMOGOROV_SD = 0.26  # of the statistic, times the square root of the sample's size
 
 
-def _fit(run: Run, quantity: str) -> Finding:
-    test = run["plane"].table().set_index("quantity").loc[quantity]
+def _fit(results: Experiments, quantity: str) -> Finding:
+    test = results["plane"].table().set_index("quantity").loc[quantity]
     return Finding(
         f"over {test['lines']:,.0f} lines the distribution functions differ by at most "
         f"{test['largest_gap']:.4f} (p-value {test['p_value']:.2g})",
@@ -26,8 +26,8 @@ def _fit(run: Run, quantity: str) -> Finding:
     criterion=_CRITERION,
     uses=("plane",),
 )
-def line_distance(run: Run, printed: Printed) -> Finding:
-    return _fit(run, "distance")
+def line_distance(results: Experiments, printed: Printed) -> Finding:
+    return _fit(results, "distance")
 
 
 @claim(
@@ -38,8 +38,8 @@ def line_distance(run: Run, printed: Printed) -> Finding:
     criterion=_CRITERION,
     uses=("plane",),
 )
-def line_angle(run: Run, printed: Printed) -> Finding:
-    return _fit(run, "angle")
+def line_angle(results: Experiments, printed: Printed) -> Finding:
+    return _fit(results, "angle")
 
 
 CLAIMS = (line_distance, line_angle)

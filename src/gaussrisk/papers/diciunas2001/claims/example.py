@@ -3,14 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from gaussrisk.papers.claim import Finding, claim
+from gaussrisk.papers.claim import Experiments, Finding, Printed, claim
 from gaussrisk.papers.diciunas2001 import facts
-from gaussrisk.papers.diciunas2001.statements.criteria import (
+from gaussrisk.papers.diciunas2001.claims.criteria import (
     CLOSE,
     LAST_DIGIT,
     STANDARD_ERRORS,
-    Printed,
-    Run,
     all_or_some,
 )
 
@@ -22,13 +20,13 @@ _PLAUSIBLE = (
 )
 
 
-def _errors(run: Run, average: str) -> pd.DataFrame:
-    table = run["example1"].table()
+def _errors(results: Experiments, average: str) -> pd.DataFrame:
+    table = results["example1"].table()
     return table[table["average"] == average].set_index("case")
 
 
-def _placed(run: Run, percentiles: str, sets: str) -> Finding:
-    cases = run["example1"].table("experiment")
+def _placed(results: Experiments, percentiles: str, sets: str) -> Finding:
+    cases = results["example1"].table("experiment")
     tails = np.minimum(cases[percentiles], 100 - cases[percentiles])
     worst = cases.loc[tails.idxmin()]
     return Finding(
@@ -47,8 +45,8 @@ def _placed(run: Run, percentiles: str, sets: str) -> Finding:
     criterion=f"Eq. 9 gives each within {_OFFSET_DIGIT:g}; partly, if some.",
     uses=("example1",),
 )
-def example_offsets(run: Run, printed: Printed) -> Finding:
-    ours = _errors(run, "pooled")[["m1", "m2"]]
+def example_offsets(results: Experiments, printed: Printed) -> Finding:
+    ours = _errors(results, "pooled")[["m1", "m2"]]
     gaps = (ours - pd.DataFrame(printed["example1"]).T[["m1", "m2"]]).abs().max(axis=1)
     measured = facts.listed(f"({m1:.3f}, {m2:.3f})" for m1, m2 in ours.to_numpy())
     return Finding(measured, all_or_some(gaps <= _OFFSET_DIGIT), gaps.max(), 0)
@@ -62,8 +60,8 @@ def example_offsets(run: Run, printed: Printed) -> Finding:
     criterion="Each is within one unit of the last printed digit; partly, if some are.",
     uses=("example1",),
 )
-def example_theory(run: Run, printed: Printed) -> Finding:
-    ours = _errors(run, "pooled")
+def example_theory(results: Experiments, printed: Printed) -> Finding:
+    ours = _errors(results, "pooled")
     gaps = (ours["error"] - pd.DataFrame(printed["example1"]).loc["theory"]).abs()
     measured = facts.listed(ours["error"], ".5f")
     return Finding(measured, all_or_some(gaps <= LAST_DIGIT), gaps.max(), ours["uncertainty"].max())
@@ -77,8 +75,8 @@ def example_theory(run: Run, printed: Printed) -> Finding:
     criterion=_PLAUSIBLE,
     uses=("example1",),
 )
-def example_errors(run: Run, printed: Printed) -> Finding:
-    return _placed(run, "error_percentile", "sets_with_lines")
+def example_errors(results: Experiments, printed: Printed) -> Finding:
+    return _placed(results, "error_percentile", "sets_with_lines")
 
 
 @claim(
@@ -89,8 +87,8 @@ def example_errors(run: Run, printed: Printed) -> Finding:
     criterion=_PLAUSIBLE,
     uses=("example1",),
 )
-def example_counts(run: Run, printed: Printed) -> Finding:
-    return _placed(run, "kept_percentile", "separable_sets")
+def example_counts(results: Experiments, printed: Printed) -> Finding:
+    return _placed(results, "kept_percentile", "separable_sets")
 
 
 @claim(
@@ -102,8 +100,8 @@ def example_counts(run: Run, printed: Printed) -> Finding:
     "sets; partly, if in some.",
     uses=("example1",),
 )
-def example_agreement(run: Run, printed: Printed) -> Finding:
-    pooled, per_set = _errors(run, "pooled"), _errors(run, "per-set")
+def example_agreement(results: Experiments, printed: Printed) -> Finding:
+    pooled, per_set = _errors(results, "pooled"), _errors(results, "per-set")
     ratio = pooled["error"] / per_set["error"]
     return Finding(
         f"the experiment's means are {facts.listed(per_set['error'], '.4f')}",
@@ -123,8 +121,8 @@ def example_agreement(run: Run, printed: Printed) -> Finding:
     f"very bad to good to very good, by {STANDARD_ERRORS} standard errors each; partly, if once.",
     uses=("example1",),
 )
-def example_poor_lines(run: Run, printed: Printed) -> Finding:
-    cases = run["example1"].table("experiment").set_index("case")
+def example_poor_lines(results: Experiments, printed: Printed) -> Finding:
+    cases = results["example1"].table("experiment").set_index("case")
     cases = cases.loc[["very bad", "good", "very good"]]
     shares, spreads = cases["poor_share"], cases["poor_share_uncertainty"]
     falls, noise = -shares.diff()[1:], np.hypot(spreads, spreads.shift())[1:]
