@@ -85,6 +85,18 @@ def replicate(
     return tallies
 
 
+def quick_errors(classes: GaussianClasses, model: Any, seed: int) -> tuple[np.ndarray, float]:
+    """One fit's error on each class, and the variance that simulation adds to their total.
+
+    A simulated error is the mean of two short runs, whose difference gives that without bias.
+    """
+    runs = [classes.true_error(model, seed=[seed, 1], points=_POINTS_PER_RUN)]
+    if not runs[0].exact:
+        runs.append(classes.true_error(model, seed=[seed, 2], points=_POINTS_PER_RUN))
+    per_class = np.mean([[part.value for part in run.per_class] for run in runs], axis=0)
+    return per_class, (runs[0].value - runs[-1].value) ** 2 / 4
+
+
 def _tally(
     classes: GaussianClasses,
     classifier: Classifier,
@@ -160,10 +172,7 @@ def _one_at_a_time(
 
 
 def _simulated(classes: GaussianClasses, model: Any, seed: int) -> Tally:
-    """Two runs are averaged. Their difference gives the noise without bias."""
-    runs = [classes.true_error(model, seed=[seed, k], points=_POINTS_PER_RUN) for k in (1, 2)]
-    per_class = np.mean([[part.value for part in run.per_class] for run in runs], axis=0)
-    noise = (runs[0].value - runs[1].value) ** 2 / 4
+    per_class, noise = quick_errors(classes, model, seed)
     return replace(Tally.of(per_class[None], classes.priors), noise=noise)
 
 

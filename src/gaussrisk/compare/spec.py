@@ -3,13 +3,13 @@
 Only pydantic is imported, so that study files are validated quickly.
 """
 
-from collections.abc import Iterable, Mapping
-from difflib import get_close_matches
+from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from gaussrisk.errors import InputError
+from gaussrisk.spelling import suggest
 
 Name = Literal[
     "lda", "qda", "nearest-mean", "slp", "mlp", "svm-linear", "svm-quadratic", "svm-rbf", "rlzee"
@@ -104,12 +104,12 @@ class ClassifierSpec(BaseModel):
             )
         name = given["name"]
         if not isinstance(name, str) or name not in OPTIONS:
-            raise ValueError(f"Unknown classifier {name!r}. {_suggest(name, OPTIONS)}")
+            raise ValueError(f"Unknown classifier {name!r}. {suggest(name, list(OPTIONS))}")
         allowed = (*OPTIONS[name], *_COMMON_OPTIONS)
         for key, value in given.items():
             unset = value is None and key in cls.model_fields  # as model_dump() writes them
             if key != "name" and key not in allowed and not unset:
-                raise ValueError(f"{name} has no option {key!r}. {_suggest(key, allowed)}")
+                raise ValueError(f"{name} has no option {key!r}. {suggest(key, allowed)}")
             if isinstance(value, bool) and key != "standardize":
                 kind = "text; put it in quotes" if key == "label" else "a number"
                 raise ValueError(f"Option {key} is {value}, but must be {kind}.")
@@ -124,10 +124,3 @@ class ClassifierSpec(BaseModel):
         if "anyOf" in mapping:
             return mapping
         return {"anyOf": [{"type": "string", "enum": list(OPTIONS)}, dict(mapping)]}
-
-
-def _suggest(word: object, choices: Iterable[str]) -> str:
-    by_lower_case = {choice.lower(): choice for choice in choices}
-    listing = f"Choose from {', '.join(by_lower_case.values())}."
-    nearest = get_close_matches(str(word).lower(), by_lower_case, n=1, cutoff=0.5)
-    return f"Did you mean {by_lower_case[nearest[0]]!r}? {listing}" if nearest else listing

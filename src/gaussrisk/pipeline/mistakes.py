@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
 
 from gaussrisk.errors import InputError
+from gaussrisk.spelling import nearest, suggest
 
 _MAX_SHOWN = 8
 
@@ -36,19 +36,6 @@ def mistakes(
     if len(lines) > _MAX_SHOWN:
         lines[_MAX_SHOWN:] = [f"and {len(lines) - _MAX_SHOWN} more."]
     return InputError("\n".join(f"{file}: {line}" for line in lines))
-
-
-def nearest(word: str, choices: Iterable[str]) -> str | None:
-    """Return the choice that `word` most resembles, if any does."""
-    spellings = {choice.lower(): choice for choice in choices}
-    matches = get_close_matches(word.lower(), spellings, n=1, cutoff=0.5)
-    return spellings[matches[0]] if matches else None
-
-
-def suggest(word: object, choices: list[str]) -> str:
-    """Offer the nearest choice, or else all of them."""
-    match = nearest(str(word), choices)
-    return f"Did you mean {match!r}?" if match else f"Choose from {', '.join(choices)}."
 
 
 def _reason(detail: dict[str, Any]) -> str:

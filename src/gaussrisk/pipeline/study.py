@@ -9,8 +9,9 @@ from pydantic import Field, ValidationError, field_validator
 
 from gaussrisk.errors import InputError
 from gaussrisk.experiments.kind import Experiment, Model, kind_module, known_kinds, parse_experiment
-from gaussrisk.pipeline.mistakes import mistakes, nearest, suggest
+from gaussrisk.pipeline.mistakes import mistakes
 from gaussrisk.pipeline.yaml_file import read_yaml
+from gaussrisk.spelling import nearest, suggest
 
 FORMAT = 1
 MAX_EXPERIMENTS = 1000

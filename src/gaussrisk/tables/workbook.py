@@ -127,7 +127,6 @@ def _is_blank(saved: Any) -> bool:
 def _text(content: object) -> str:
     if isinstance(content, float):
         text = repr(content)
-        return (
-            f"{text}0" if text[-4:-3] == "." and "e" not in text else text
-        )  # 1.2340 cannot be taken for 1234
+        ambiguous = text[-4:-3] == "." and "e" not in text  # 1.234 may be taken for 1234
+        return f"{text}0" if ambiguous else text
     return "" if content is None else str(content)

@@ -52,10 +52,10 @@ def tables(parameters: Parameters) -> dict[str, str]:
     captions = {
         MAIN: f"Expected true error over {parameters.replications:,} training samples of "
         f"{_sample(parameters)}, with its standard error, beside the exact error of the Bayes "
-        f"rule. {_priors(parameters)}{_per_set(parameters)}"
+        f"rule. {_priors(parameters)}{parameters.rlzee_remark}"
     }
     if parameters.n:
-        captions["curves"] = _curves(parameters) + _per_set(parameters)
+        captions["curves"] = _curves(parameters) + parameters.rlzee_remark
     return captions
 
 
@@ -71,7 +71,7 @@ def figures(parameters: Parameters, name: str) -> list[FigureInfo]:
             f"{kept} samples. A diamond is the mean of all {parameters.replications:,}, with a "
             "bar of two standard errors each way. The dashed line is the Bayes rule, which has "
             "the least total error, though not always the least on one class. "
-            f"{_priors(parameters)}{_per_set(parameters)}",
+            f"{_priors(parameters)}{parameters.rlzee_remark}",
             "Dot plots of each classifier's true error: in total, on each class, and balanced.",
         ),
     ]
@@ -81,7 +81,7 @@ def figures(parameters: Parameters, name: str) -> list[FigureInfo]:
                 f"{name}-curves",
                 f"{_curves(parameters)} Bands reach two standard errors each way. A hollow marker "
                 "averages only the fits that could be made, and a gap means that none could."
-                f"{_per_set(parameters)}",
+                f"{parameters.rlzee_remark}",
                 "Learning curves: each classifier's expected error against the sample size.",
                 table="curves",
             )
@@ -147,12 +147,6 @@ def _curves(parameters: Parameters) -> str:
     if parameters.priors[0] != parameters.priors[1]:
         caption += " Only LDA and QDA are told them; other classifiers learn as if they were equal."
     return caption
-
-
-def _per_set(parameters: Parameters) -> str:
-    if any(spec.name == "rlzee" for spec in parameters.classifiers):
-        return " RLZEE's error is the per-set average, over the samples that are separable."
-    return ""
 
 
 def _projection(parameters: Parameters) -> str:

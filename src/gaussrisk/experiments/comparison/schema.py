@@ -80,6 +80,13 @@ class Parameters(Experiment):
         return len(self.gaussians[0].mean)
 
     @property
+    def rlzee_remark(self) -> str:
+        """What a caption adds where `rlzee` is among the classifiers."""
+        if any(spec.name == "rlzee" for spec in self.classifiers):
+            return " RLZEE's error is the per-set average, over the samples that are separable."
+        return ""
+
+    @property
     def memory_mb(self) -> int:
         return self._plan.memory_mb(self)
 

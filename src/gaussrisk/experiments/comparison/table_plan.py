@@ -69,7 +69,7 @@ def tables(parameters: Parameters) -> dict[str, str]:
     return {
         MAIN: "Classifiers ranked by cross-validated error, beside their error under two Gaussians "
         "fitted to the table, corrected for optimism. Uncertainties are one standard error."
-        + _per_set(parameters),
+        + parameters.rlzee_remark,
         "normality": "How Gaussian each class looks: Mardia's skewness and kurtosis, and the "
         "Shapiro-Wilk test of its least Gaussian feature.",
         "curves": _curves(parameters),
@@ -94,7 +94,7 @@ def figures(parameters: Parameters, name: str) -> list[FigureInfo]:
             f"{name}-errors",
             "Each classifier's cross-validated error (filled) and its error under the fitted "
             "Gaussian model (hollow), with bars of two standard errors each way. Where the two "
-            f"disagree, trust the cross-validated one.{_per_set(parameters)}",
+            f"disagree, trust the cross-validated one.{parameters.rlzee_remark}",
             "Two error estimates with error bars for each classifier, the best at the top.",
         ),
         FigureInfo(
@@ -112,13 +112,8 @@ def _curves(parameters: Parameters) -> str:
         "Expected error after training on n points of each class, over "
         f"{parameters.replications:,} samples of Gaussians fitted to the table, with the classes "
         "weighted as in the table. The curves hold only as far as the data is Gaussian, and their "
-        f"uncertainty leaves out that of the fit.{_per_set(parameters)}"
+        f"uncertainty leaves out that of the fit.{parameters.rlzee_remark}"
     )
-
-
-def _per_set(parameters: Parameters) -> str:
-    has_rlzee = any(spec.name == "rlzee" for spec in parameters.classifiers)
-    return " RLZEE's error is the per-set average." if has_rlzee else ""
 
 
 def _file_bytes(parameters: Parameters) -> int:

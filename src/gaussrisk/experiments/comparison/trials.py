@@ -7,13 +7,12 @@ import numpy as np
 
 from gaussrisk.compare.classes import GaussianClasses
 from gaussrisk.compare.classifiers import build, fit
+from gaussrisk.compare.replication import quick_errors
 from gaussrisk.compare.spec import ClassifierSpec
 from gaussrisk.errors import InputError
 
 MEASURES = ["error", "class_0_error", "class_1_error", "balanced_error", "training_error", "noise"]
 """``noise`` estimates the variance that simulating ``error`` adds to it: 0 if it is exact."""
-
-_POINTS_A_RUN = 2**12  # few will do, since the noise averages out over the replications
 
 
 @dataclass(frozen=True)
@@ -40,14 +39,10 @@ def run_trial(
     )
     try:
         model, notes, converged = fit(estimator, X, y)
-        runs = [classes.true_error(model, seed=[seed, 0], points=_POINTS_A_RUN)]
+        per_class, noise = quick_errors(classes, model, seed)
     except InputError as error:
         return Trial(notes=(str(error),))
-    if not runs[0].exact:  # the difference of two runs gives their noise without bias
-        runs.append(classes.true_error(model, seed=[seed, 1], points=_POINTS_A_RUN))
-
-    errors = np.mean([[float(e) for e in (run, *run.per_class, run.balanced)] for run in runs], 0)
+    errors = [classes.priors @ per_class, *per_class, per_class.mean()]
     training_error = np.mean(model.predict(X) != y)
-    noise = (runs[0].value - runs[-1].value) ** 2 / 4
     measures = dict(zip(MEASURES, [*errors, training_error, noise], strict=True))
     return Trial(model, measures, "fitted" if converged else "unconverged", notes)
