@@ -59,9 +59,9 @@ class RLZEEClassifier(ClassifierMixin, BaseEstimator):
         (weights,) = draw_hyperplanes(points[None], codes, np.random.default_rng(self.random_state))
         if np.isnan(weights[0]):
             raise InputError(
-                f"Classes '{classes[0]}' and '{classes[1]}' are not linearly separable: their "
-                "convex hulls meet, to within a millionth of the features' range. RLZEE needs zero "
-                "training error; use a classifier that allows errors, such as lda or svm-linear."
+                "The two classes are not linearly separable: their convex hulls meet, to within a "
+                "millionth of the features' range. RLZEE needs zero training error; use a "
+                "classifier that allows errors, such as lda or svm-linear."
             )
         self.classes_, self.coef_, self.intercept_ = classes, weights[None, :-1], weights[-1:]
         return self
