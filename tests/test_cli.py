@@ -1,6 +1,8 @@
 import json
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -89,3 +91,10 @@ def test_quick_commands_load_no_heavy_library(line):
     heavy = {"matplotlib", "pandas", "pydantic", "scipy.stats", "sklearn", "snakemake"}
     assert "click" in loaded
     assert heavy.isdisjoint(loaded)
+
+
+def test_a_terminal_that_lacks_a_letter_gets_an_escape():
+    program = Path(sys.executable).with_name("gaussrisk")
+    environment = os.environ | {"PYTHONIOENCODING": "latin-1"}
+    shown = subprocess.check_output([program, "error", "--help"], env=environment)
+    assert rb"Di\u010di" in shown

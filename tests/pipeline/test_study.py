@@ -111,6 +111,11 @@ def test_a_study_reads_the_same_however_it_was_saved(load, encoding):
     assert study.experiments["a"].m1 == (0, 0.2, 0.4, 0.6)
 
 
+def test_a_study_pasted_from_a_web_page_reads_the_same(load):
+    text = f"experiments:\n  a:\n    {SURFACE.replace(', ', chr(10) + 4 * ' ')}\n    m1: [0, 2]"
+    assert load(text.replace(" ", "\xa0")).experiments == load(text).experiments
+
+
 def test_experiments_share_settings_through_a_merge_key(load):
     study = load(f"experiments:\n  a: &base {{{SURFACE}}}\n  b: {{n: 20, <<: *base}}")
     assert study.experiments["b"] == study.experiments["a"].model_copy(update={"n": (20,)})

@@ -1,5 +1,6 @@
 """The ``gaussrisk`` command. A subcommand imports its work only when run, so all start fast."""
 
+import io
 import sys
 import warnings
 from typing import Any
@@ -18,6 +19,8 @@ class _Commands(click.Group):
     """Ends with a short message, not a traceback, where the fault is not the program's."""
 
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack the letters of a name
+            sys.stdout.reconfigure(errors="backslashreplace")
         try:
             with warnings.catch_warnings():
                 warnings.showwarning = lambda message, *_: note(str(message))

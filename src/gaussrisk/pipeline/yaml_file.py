@@ -4,6 +4,7 @@ YAML's own guesses turn the class name ``no`` into false and leave ``1e-3`` a st
 know which is meant, so they do the converting.
 """
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,8 @@ MAX_VALUES = 3_000_000
 """Counted with every alias expanded, so that a few lines cannot stand for billions of values."""
 
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+# A web page or a word processor leaves no-break spaces where YAML needs plain ones.
+_PASTED_SPACES = re.compile(r"(?:^|(?<=[:,\-\r]))[ \xa0]+", re.MULTILINE)
 _NULLS = ("", "~", "null", "Null", "NULL")
 
 
@@ -30,7 +33,7 @@ def read_yaml(path: Path) -> Any:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     if len(content) > MAX_BYTES:
         raise InputError(f"{path} is over {MAX_BYTES // 10**6} MB. Give axes as from, to, points.")
-    text = decode(content, str(path))
+    text = _PASTED_SPACES.sub(lambda spaces: " " * len(spaces[0]), decode(content, str(path)))
     try:
         _check_size(text)
         root = yaml.compose(text, _Loader)
