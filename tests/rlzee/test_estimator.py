@@ -80,7 +80,7 @@ def test_labels_may_be_words_and_the_later_one_is_positive():
 @pytest.mark.parametrize(
     ("X", "y", "message"),
     [
-        ([[0, 0], [1, 1], [0, 1], [1, 0]], "aabb", "'a' and 'b' are not linearly separable"),
+        ([[0, 0], [1, 1], [0, 1], [1, 0]], "aabb", "classes are not linearly separable"),
         ([[1, 2], [1, 2]], "ab", "not linearly separable"),
         ([[0], [1]], "aa", "one class"),
         ([[0], [1], [2]], "abc", "3 classes"),
