@@ -70,13 +70,16 @@ def work() -> None:
 
 def cores() -> None:
     one, two = (reproduce(SWEEP, "--cores", count) for count in "12")
-    shards = [job["seconds"] for job in one.jobs if job["stage"] in ("exact", "comparison")]
     print(
         f"The large sweep: {one.seconds:.0f} s on one core and {two.seconds:.0f} s on two, "
-        f"a speed-up of {one.seconds / two.seconds:.2f}; peak {peak_mb(two)} MB\n"
-        f"  {len(shards)} shards take {sum(shards):.0f} s, the longest {max(shards):.0f} s; "
-        f"all else takes {one.seconds - sum(shards):.0f} s"
+        f"a speed-up of {one.seconds / two.seconds:.2f}; peak {peak_mb(two)} MB"
     )
+    rest = one.seconds
+    for stage in ("exact", "comparison"):
+        times = [job["seconds"] for job in one.jobs if job["stage"] == stage]
+        print(f"  {len(times)} {stage} shards: {sum(times):.0f} s, the longest {max(times):.0f} s")
+        rest -= sum(times)
+    print(f"  all else: {rest:.0f} s")
 
 
 def shards() -> None:

@@ -136,7 +136,7 @@ def test_table1_marks_the_five_cells_that_differ_in_the_last_digit():
     shown = facts.table1(results("table1"), PAPER.printed)
     marked = shown.marked.set_index(shown.cells["m₂"]).stack()
     expected = [("0", "20"), ("8", "4"), ("20", "0"), ("20", "6"), ("20", "20")]
-    assert list(marked.index[marked]) == [(f"m₁ = {m1}", m2) for m1, m2 in expected]
+    assert list(marked.index[marked]) == [(f"m₁\xa0=\xa0{m1}", m2) for m1, m2 in expected]
     assert shown.cells.iloc[:2, -1].tolist() == ["0.0433", "0.0434"]
 
 

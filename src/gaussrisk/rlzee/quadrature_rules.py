@@ -36,7 +36,7 @@ def gauss_kronrod() -> tuple[Floats, Floats]:
     products = (basis[:, :-1].T * weight * basis[:, order]) @ basis
     stieltjes = np.append(np.linalg.solve(products[:, :-1], -products[:, -1]), 1)
 
-    nodes = np.sort(np.concatenate([gauss_nodes, legendre.legroots(stieltjes)]))
+    nodes = np.sort(np.concatenate([gauss_nodes, legendre.legroots(stieltjes).real]))
     weights = np.zeros((2, nodes.size))
     weights[0] = np.linalg.solve(legendre.legvander(nodes, 2 * order).T, np.eye(nodes.size)[0])
     weights[1, 1::2] = gauss_weights / 2

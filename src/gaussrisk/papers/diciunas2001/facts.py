@@ -77,7 +77,7 @@ def table1(results: Results, printed: Printed) -> Display | None:
     rows, marks = [], []
     for m1, own in cells.groupby("m1"):
         own = own.sort_values("m2")
-        rows.append([f"m₁ = {m1:g}", *(f"{error:.4f}" for error in own["error"])])
+        rows.append([f"m₁\xa0=\xa0{m1:g}", *(f"{error:.4f}" for error in own["error"])])
         marks.append([False, *own["differs"]])
         if own["printed"].notna().any():
             rows.append(["printed", *("" if np.isnan(x) else f"{x:.4f}" for x in own["printed"])])
