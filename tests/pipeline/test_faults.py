@@ -16,18 +16,19 @@ def undisturbed(new_run):
     return run.published()
 
 
-def test_a_killed_run_resumes_without_redoing_finished_work(new_run, undisturbed):
+@pytest.mark.parametrize("kill", [os.killpg, os.kill], ids=["all processes", "the command alone"])
+def test_a_killed_run_resumes_without_redoing_finished_work(new_run, undisturbed, kill):
     run = new_run()
     with run.started("figures", "--cores", "1") as process:
         run.wait_until(lambda: "Rule: tables" in run.terminal(), process)
         started = "localrule figures.small"
         run.wait_until(lambda: started in run.terminal(), process)
-        os.killpg(process.pid, signal.SIGKILL)
-    finished = {path.stem for path in run.results.glob("small/tables/*.csv")}
-    leftover = run.results / "small" / "tables" / f".half{PARTIAL}"
-    leftover.write_text("p,n,del")
+        kill(process.pid, signal.SIGKILL)
+        finished = {path.stem for path in run.results.glob("small/tables/*.csv")}
+        leftover = run.results / "small" / "tables" / f".half{PARTIAL}"
+        leftover.write_text("p,n,del")
 
-    redone = run.finish("figures")
+        redone = run.finish("figures")
 
     assert finished
     assert not {job for job in redone if job.split("/")[0] in finished and "figures" not in job}

@@ -14,6 +14,8 @@ from gaussrisk.resources import resource
 
 OVERRIDES_VARIABLE = "GAUSSRISK_CONFIG"
 """Carries --seed and --study, since a user's own --config would replace ours."""
+LAUNCHER_VARIABLE = "GAUSSRISK_LAUNCHER"
+"""Carries this process's id, so that Snakemake can end with it."""
 
 _WANTS_DETAIL = {"-n", "--dry-run", "--dryrun", "-p", "--printshellcmds", "--verbose", "--help"}
 
@@ -30,6 +32,7 @@ def run_workflow(folder: Path, overrides: Mapping[str, Any], arguments: Sequence
         *_with_bundled_profiles(arguments),
     ]
     environment = os.environ | {OVERRIDES_VARIABLE: json.dumps(overrides)}
+    environment[LAUNCHER_VARIABLE] = str(os.getpid())
     # On a terminal, a progress bar stands in for the account of each job, which Snakemake logs.
     with_bar = sys.stderr.isatty() and _WANTS_DETAIL.isdisjoint(arguments)
     if with_bar:

@@ -5,6 +5,7 @@ import os
 import threading
 import time
 import uuid
+from collections.abc import Callable
 
 from gaussrisk.errors import InputError
 from gaussrisk.experiments.layout import RESULTS, WORK
@@ -46,10 +47,18 @@ def is_superseded() -> bool:
 
 def exit_when_superseded() -> None:
     """Keep a job that outlived a killed run from writing over the next run's results."""
+    _exit_when(is_superseded)
 
+
+def exit_with_parent(parent: int) -> None:
+    """End Snakemake with the command that started it, whose id is the one that a user kills."""
+    _exit_when(lambda: os.getppid() != parent)
+
+
+def _exit_when(condition: Callable[[], bool]) -> None:
     def watch() -> None:
-        while not is_superseded():
-            time.sleep(0.5)
+        while not condition():
+            time.sleep(0.2)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()

@@ -13,8 +13,8 @@ from pydantic import TypeAdapter
 from gaussrisk.errors import InputError
 from gaussrisk.experiments.layout import WORK
 from gaussrisk.pipeline.config import load_config
-from gaussrisk.pipeline.launch import OVERRIDES_VARIABLE
-from gaussrisk.pipeline.ownership import is_superseded, take_ownership
+from gaussrisk.pipeline.launch import LAUNCHER_VARIABLE, OVERRIDES_VARIABLE
+from gaussrisk.pipeline.ownership import exit_with_parent, is_superseded, take_ownership
 from gaussrisk.pipeline.plan import Jobs, plan_jobs
 from gaussrisk.pipeline.stamps import update_stamps
 from gaussrisk.tables.atomic import write_bytes, write_json
@@ -34,6 +34,8 @@ def prepare(overrides: Mapping[str, Any], *, main_process: bool) -> list[Jobs]:
         if is_superseded():
             sys.exit("Error: A later run has taken over this folder.")
         return _PLAN_FORMAT.validate_json(_PLAN.read_bytes())
+    if launcher := os.environ.pop(LAUNCHER_VARIABLE, None):
+        exit_with_parent(int(launcher))
     try:
         config = load_config(json.loads(os.environ.get(OVERRIDES_VARIABLE, "{}")) | dict(overrides))
         plan = plan_jobs(config)
