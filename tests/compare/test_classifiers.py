@@ -228,6 +228,11 @@ class TestLimits:
             model, _, converged = fit(build("mlp", seed=seed), X[:, :1] + offset, Y)
             assert not converged or np.ptp(scores(model, X[:, :1] + offset)) > 0.5
 
+    def test_a_saturated_network_says_so_on_small_inputs_too(self):
+        model = fit(build("mlp"), X, Y).model
+        model.intercepts_[0] += 100
+        assert "saturated" in classifiers._silent_fault(model, model, X)
+
     def test_a_network_may_find_nothing_to_learn(self):
         assert fit(build("mlp"), [[0], [1], [0], [1]], [0, 0, 1, 1]).converged
 

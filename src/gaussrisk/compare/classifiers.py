@@ -171,6 +171,9 @@ def _silent_fault(model: Any, last: Any, X: Any) -> str | None:
                 return "The SVM missed its optimum, since its kernel's values are too large."
     if isinstance(last, MLPClassifier) and last.activation == "tanh":
         inputs = model[:-1].transform(X) if last is not model and len(model) > 1 else X
+        activations = np.tanh(np.asarray(inputs) @ last.coefs_[0] + last.intercepts_[0])
+        if np.abs(activations).min() > 0.99 and np.ptp(activations, axis=0).max() < 0.01:
+            return "The network learned nothing, since all its hidden units are saturated."
         # From small inputs, a constant output may well be the optimum.
         if np.abs(inputs).max(axis=None) > _SATURATING and np.ptp(scores(last, inputs)) < 0.02:
             return "The network's output is almost constant, since its inputs are too large."
