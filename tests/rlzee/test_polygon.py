@@ -55,9 +55,10 @@ def test_draws_and_acceptance_match_rejection(point):
     X, y, _ = sample(1, *point)
     rng, draws = np.random.default_rng(1), 500_000
     kept = separating_hyperplanes(X[0], y, draws, rng)
-    expected = draws * Polygons(X, y == 1).acceptance[0]
+    polygons = Polygons(X, y == 1)
+    expected = draws * polygons.acceptance[0]
     assert abs(len(kept) - expected) < 4 * np.sqrt(expected)
-    drawn = Polygons(X, y == 1).draw(20_000, rng)[:, 0]
+    drawn = polygons.draw(20_000, rng)[:, 0]
     assert (signed_points(X[0], y == 1) @ drawn.T > 0).all()
     kept /= np.linalg.norm(kept, axis=1, keepdims=True)
     assert ks_2samp(kept, drawn).pvalue.min() > 1e-3

@@ -47,18 +47,18 @@ def is_superseded() -> bool:
 
 def exit_when_superseded() -> None:
     """Keep a job that outlived a killed run from writing over the next run's results."""
-    _exit_when(is_superseded)
+    _exit_when(is_superseded, every=0.5)  # each look reads a file, perhaps over a network
 
 
 def exit_with_parent(parent: int) -> None:
     """End Snakemake with the command that started it, whose id is the one that a user kills."""
-    _exit_when(lambda: os.getppid() != parent)
+    _exit_when(lambda: os.getppid() != parent, every=0.2)
 
 
-def _exit_when(condition: Callable[[], bool]) -> None:
+def _exit_when(condition: Callable[[], bool], every: float) -> None:
     def watch() -> None:
         while not condition():
-            time.sleep(0.2)
+            time.sleep(every)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()

@@ -20,7 +20,7 @@ MAX_VALUES = 3_000_000
 
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 # A web page or a word processor leaves no-break spaces where YAML needs plain ones.
-_PASTED_SPACES = re.compile(r"(?:^|(?<=[:,\-\r]))[ \xa0]+", re.MULTILINE)
+_PASTED_SPACES = re.compile(r"(?:^|(?<=[:,\-\r])) *\xa0[ \xa0]*", re.MULTILINE)
 _NULLS = ("", "~", "null", "Null", "NULL")
 
 

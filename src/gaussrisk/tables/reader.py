@@ -94,8 +94,8 @@ def _to_table(
         raise InputError(f"{grid.name} has no column of numbers that vary, to use as a feature.")
 
     y, classes = two_classes(labels[complete].tolist(), grid.names[grid.label], positive, notes)
-    named, kept = ({fold(name) for name in set(labels[rows])} for rows in (labelled, complete))
-    if lost := named - kept:
+    dropped = {fold(name) for name in set(labels[labelled & ~complete])}
+    if lost := dropped - {fold(name) for name in set(labels[complete])}:
         notes.append(f"No complete row has the class {listing([*map(quote, sorted(lost))])}.")
     names = distinct_names([grid.names[column] for column in values], notes)
     X = np.column_stack([column[complete] for column in values.values()])

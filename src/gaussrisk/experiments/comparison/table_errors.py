@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gaussrisk.compare.cross_validation import cross_validate, fold_plan
+from gaussrisk.compare.cross_validation import CrossValidation, cross_validate
 from gaussrisk.compare.fitted_model import ModelError, disagree, fit_model, model_error
 from gaussrisk.compare.training import Trainer
 from gaussrisk.errors import GaussriskWarning, InputError, UnreliableError
@@ -48,7 +48,7 @@ def measure_errors(trainer: Trainer, table: Table, seed: int) -> Tables:
         _warn(title, f"could not be fitted, and is not ranked. {stage}{error}")
         return {"errors": pd.DataFrame([row | {"failure": f"{stage}{error}"}])}
 
-    for note in (*whole.notes, *_cautions(trainer, table, tested.unconverged_fits)):
+    for note in (*whole.notes, *_cautions(trainer, table, tested)):
         _warn(title, note)
     used = trainer.counts_used(np.bincount(table.y)).sum()
     row |= {
@@ -83,7 +83,7 @@ def _modelled(trainer: Trainer, fitted: Any, table: Table, seed: int) -> ModelEr
         return None
 
 
-def _cautions(trainer: Trainer, table: Table, unconverged: int) -> Iterator[str]:
+def _cautions(trainer: Trainer, table: Table, tested: CrossValidation) -> Iterator[str]:
     spec, counts = trainer.spec, np.bincount(table.y)
     if (used := trainer.counts_used(counts)).sum() < counts.sum():
         yield (
@@ -91,8 +91,8 @@ def _cautions(trainer: Trainer, table: Table, unconverged: int) -> Iterator[str]
             f"({used[0]:,} of {table.classes[0]!r} and {used[1]:,} of {table.classes[1]!r}), to "
             "save time. It is tested on all rows, and might do better trained on all."
         )
-    if unconverged:
-        fits = math.prod(fold_plan(table.X, table.y))
+    if unconverged := tested.unconverged_fits:
+        fits = tested.fold_errors.size
         yield f"{unconverged} of {fits} fits did not converge, and are scored as they stopped."
     by_default = spec.standardize is None and spec.name in ("nearest-mean", "rlzee")
     sd = table.X.std(axis=0)

@@ -9,6 +9,7 @@ import pandas as pd
 from gaussrisk.experiments.results import Results
 from gaussrisk.papers.claim import Printed
 from gaussrisk.papers.display import Display
+from gaussrisk.tables.names import listing
 
 _PLACE = ["p", "n", "m1", "m2"]
 
@@ -31,7 +32,7 @@ class TwoAverages(NamedTuple):
 def listed(values: Iterable[Any], form: str = "") -> str:
     """Join values as a sentence does."""
     words = [format(value, form) for value in values] or ["none"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+    return listing(words, most=len(words))
 
 
 def start_name(sd: float) -> str:
