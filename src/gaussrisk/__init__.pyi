@@ -4,11 +4,11 @@ from .errors import InputError as InputError
 from .errors import UnreliableError as UnreliableError
 from .estimate import Estimate as Estimate
 from .evaluation.curves import learning_curve as learning_curve
-from .evaluation.planning.planner import samples_needed as samples_needed
 from .gaussian.classes import GaussianClasses as GaussianClasses
 from .gaussian.geometry import geometry as geometry
 from .gaussian.linear_theory import lda_error as lda_error
 from .gaussian.linear_theory import nearest_mean_error as nearest_mean_error
+from .planning.planner import samples_needed as samples_needed
 from .plotting.boundaries import plot_boundaries as plot_boundaries
 from .plotting.curves import plot_curves as plot_curves
 from .plotting.surfaces import plot_surface as plot_surface

@@ -10,7 +10,8 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from gaussrisk import GaussianClasses, classifier
 from gaussrisk.classifiers import network, perceptron, svm
-from gaussrisk.classifiers.fitting import build, fit, scores
+from gaussrisk.classifiers.fitting import build, fit
+from gaussrisk.classifiers.scores import scores
 from gaussrisk.classifiers.spec import ClassifierSpec, records
 from gaussrisk.errors import InputError
 

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gaussrisk.classifiers.fitting import build, fit, scores
+from gaussrisk.classifiers.fitting import build, fit
+from gaussrisk.classifiers.scores import scores
 from gaussrisk.classifiers.spec import ClassifierSpec
 from gaussrisk.evaluation.boundaries import View, trace_boundary
 from gaussrisk.gaussian.rules import LinearRule, QuadraticRule, bayes_rule

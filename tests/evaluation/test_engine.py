@@ -4,7 +4,8 @@ from scipy import stats
 from sklearn.model_selection import FixedThresholdClassifier
 
 from gaussrisk import GaussianClasses
-from gaussrisk.classifiers.fitting import build, fit_sets, scores
+from gaussrisk.classifiers.fitting import build, fit_sets
+from gaussrisk.classifiers.scores import scores
 from gaussrisk.classifiers.spec import ClassifierSpec, Context, Fitted, records
 from gaussrisk.evaluation.engine import Custom, Sampler, evaluate, training_errors, true_rates
 from gaussrisk.evaluation.tally import kept_fits

@@ -152,22 +152,6 @@ def fit_sets(
     return _fit_each(spec, sets, context, seeds)
 
 
-def scores(model: Any, X: ArrayLike) -> np.ndarray:
-    """The signed score that a rule or a fitted estimator gives each row, positive for class 1."""
-    if not hasattr(model, "predict"):
-        return model(X)
-    if hasattr(model, "decision_function"):
-        return np.asarray(model.decision_function(X))
-    if hasattr(model, "predict_proba"):
-        return model.predict_proba(X) @ [-1.0, 1.0]
-    return np.where(model.predict(X) == 1, 1.0, -1.0)
-
-
-def predictions(model: Any, X: ArrayLike) -> np.ndarray:
-    """Whether a rule or a fitted estimator assigns each row to class 1."""
-    return np.ravel(model.predict(X)) == 1 if hasattr(model, "predict") else model(X) > 0
-
-
 def _build(spec: ClassifierSpec, context: Context, seed: int) -> BaseEstimator:
     steps = []
     if context.feature_names:

@@ -15,9 +15,9 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
+from gaussrisk.classifiers.extraction import rule_of
 from gaussrisk.classifiers.spec import ClassifierSpec, Context, Fitted
 from gaussrisk.gaussian.discriminants import span_coordinates
-from gaussrisk.gaussian.extraction import rule_of
 from gaussrisk.gaussian.rules import LinearRule, Rule
 
 MAX_ITERATIONS = 1_000_000

@@ -14,8 +14,8 @@ from gaussrisk.errors import InputError
 from gaussrisk.text import counted
 
 if TYPE_CHECKING:
-    from gaussrisk.evaluation.planning.answer import SampleSize
     from gaussrisk.gaussian.classes import GaussianClasses
+    from gaussrisk.planning.answer import SampleSize
 
 _MAX_FEATURES = 50_000
 _PLOT_FORMATS = (".png", ".pdf", ".svg")
@@ -110,7 +110,7 @@ def samples_needed(
     source = {name: options.pop(name) for name in ("pilot", *_PILOT_OPTIONS, *_SPHERICAL_OPTIONS)}
     classes = _classes(source, prevalence)
 
-    from gaussrisk.evaluation.planning.planner import samples_needed as plan_for
+    from gaussrisk.planning.planner import samples_needed as plan_for
 
     with progress_bar(desc="Sample sizes tried", unit="") as bar:
         plan = plan_for(
@@ -224,7 +224,7 @@ def _as_dict(
 
 
 def _as_text(plan: SampleSize, classes: GaussianClasses, classifier: str) -> str:
-    from gaussrisk.evaluation.planning.summary import percent, pilot_range
+    from gaussrisk.planning.summary import percent, pilot_range
 
     goal, (controls, cases), (low, high) = plan.goal, plan.counts, plan.interval
     size = f"n = {cases} points per class"

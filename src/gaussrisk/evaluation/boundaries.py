@@ -10,13 +10,13 @@ import pandas as pd
 from contourpy import contour_generator
 from numpy.typing import ArrayLike
 
-from gaussrisk.classifiers.fitting import scores
+from gaussrisk.classifiers.extraction import rule_of
+from gaussrisk.classifiers.scores import scores
 from gaussrisk.classifiers.spec import ClassifierSpec, Context
 from gaussrisk.evaluation.engine import Fits, Sampler, evaluate
 from gaussrisk.evaluation.seeds import whole_seed
 from gaussrisk.evaluation.tally import Tally
 from gaussrisk.gaussian.classes import GaussianClasses, Seed
-from gaussrisk.gaussian.extraction import rule_of
 from gaussrisk.gaussian.rules import LinearRule, split_scale
 
 BAYES = "Bayes rule"

@@ -14,14 +14,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gaussrisk.classifiers.fitting import fit_sets, predictions, scores
+from gaussrisk.classifiers.extraction import selection_of
+from gaussrisk.classifiers.fitting import fit_sets
 from gaussrisk.classifiers.outside import Outside
+from gaussrisk.classifiers.scores import predictions, scores
 from gaussrisk.classifiers.spec import ClassifierSpec, Context, Fitted
 from gaussrisk.errors import InputError
 from gaussrisk.evaluation.tally import Tally
 from gaussrisk.gaussian.averages import Average
 from gaussrisk.gaussian.classes import GaussianClasses
-from gaussrisk.gaussian.extraction import selection_of
 from gaussrisk.gaussian.rules import Rule, is_finite, stack
 from gaussrisk.gaussian.training_sets import NUMBERS_AT_ONCE, Counts, GaussianSets, TrainingSets
 

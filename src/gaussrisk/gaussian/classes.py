@@ -525,7 +525,7 @@ class GaussianClasses:
     def _simulate(
         self, fitted: Any, labels: Sequence[object], points: int, rng: np.random.Generator
     ) -> ErrorRate:
-        from gaussrisk.gaussian.model_scores import ranking_of, verdicts_of
+        from gaussrisk.classifiers.scores import ranking_of, verdicts_of
 
         errors = self._simulator.run(
             partial(verdicts_of, fitted, labels), self._bayes_errors[0], points, rng
@@ -560,8 +560,8 @@ class GaussianClasses:
         if type(fitted) in (LinearRule, QuadraticRule):
             return (0, 1), None, fitted
         # These import scikit-learn, which takes longer than anything else here.
-        from gaussrisk.gaussian.extraction import selection_of
-        from gaussrisk.gaussian.model_scores import labels_of
+        from gaussrisk.classifiers.extraction import selection_of
+        from gaussrisk.classifiers.scores import labels_of
 
         if isinstance(fitted, type) or not hasattr(fitted, "predict"):
             raise InputError(f"true_error needs a fitted classifier, not {fitted!r}.")

@@ -4,8 +4,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from gaussrisk.evaluation.planning.answer import SampleSize
-from gaussrisk.evaluation.planning.summary import percent
+from gaussrisk.planning.answer import SampleSize
+from gaussrisk.planning.summary import percent
 from gaussrisk.plotting.curves import scale_counts
 from gaussrisk.plotting.styles import BAND, BAYES_STYLE, Style, legend_below, mark_unreliable
 from gaussrisk.plotting.theme import INK, PALETTE, subplots

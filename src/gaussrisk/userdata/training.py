@@ -7,7 +7,8 @@ from typing import TypeAlias
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from gaussrisk.classifiers.fitting import Fit, build, fit, fit_sets, predictions, scores
+from gaussrisk.classifiers.fitting import Fit, build, fit, fit_sets
+from gaussrisk.classifiers.scores import predictions, scores
 from gaussrisk.classifiers.spec import ClassifierSpec, Context
 from gaussrisk.errors import InputError
 from gaussrisk.gaussian.training_sets import TrainingSets

@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike
 from pydantic import Field, field_validator, model_validator
 from scipy import ndimage
 
+from gaussrisk.classifiers.extraction import rule_of
 from gaussrisk.classifiers.spec import ClassifierSpec
 from gaussrisk.errors import InputError
 from gaussrisk.evaluation.boundaries import View
 from gaussrisk.evaluation.engine import Fits
-from gaussrisk.gaussian.extraction import rule_of
 from gaussrisk.gaussian.rules import QuadraticRule
 from gaussrisk.gaussian.training_sets import Counts, TrainingSets
 from gaussrisk.kinds.base import Model

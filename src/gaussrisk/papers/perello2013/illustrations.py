@@ -11,11 +11,12 @@ from scipy.special import expit
 from scipy.stats import norm
 from sklearn.preprocessing import PolynomialFeatures
 
-from gaussrisk.classifiers.fitting import build, fit, fit_sets, scores
+from gaussrisk.classifiers.extraction import rule_of
+from gaussrisk.classifiers.fitting import build, fit, fit_sets
+from gaussrisk.classifiers.scores import scores
 from gaussrisk.classifiers.spec import ClassifierSpec, Context
 from gaussrisk.errors import GaussriskWarning, InputError
 from gaussrisk.evaluation.seeds import derive_seed
-from gaussrisk.gaussian.extraction import rule_of
 from gaussrisk.gaussian.rules import LinearRule
 from gaussrisk.gaussian.training_sets import TrainingSets
 from gaussrisk.kinds.base import MAIN, Experiment, Model, Stage

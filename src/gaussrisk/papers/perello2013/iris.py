@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pydantic import field_validator
 
-from gaussrisk.classifiers.fitting import predictions
+from gaussrisk.classifiers.scores import predictions
 from gaussrisk.classifiers.spec import ClassifierSpec, Context
 from gaussrisk.errors import InputError
 from gaussrisk.evaluation.engine import Fits, Sampler

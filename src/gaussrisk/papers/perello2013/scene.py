@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from contourpy import contour_generator
 
-from gaussrisk.classifiers.fitting import scores
+from gaussrisk.classifiers.scores import scores
 from gaussrisk.classifiers.spec import ClassifierSpec
 from gaussrisk.evaluation.boundaries import View, bayes_boundary, trace_boundary
 from gaussrisk.evaluation.engine import Fits, Measure, Sampler, evaluate

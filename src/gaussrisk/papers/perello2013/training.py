@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import Field, model_validator
 from scipy.sparse.csgraph import connected_components
 
-from gaussrisk.classifiers.fitting import predictions
+from gaussrisk.classifiers.scores import predictions
 from gaussrisk.classifiers.spec import ClassifierSpec
 from gaussrisk.errors import InputError
 from gaussrisk.evaluation.engine import Fits

@@ -6,9 +6,26 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.exceptions import NotFittedError
 
 from gaussrisk.errors import GaussriskWarning, InputError
+
+
+def scores(model: Any, X: ArrayLike) -> np.ndarray:
+    """The signed score that a rule or a fitted estimator gives each row, positive for class 1."""
+    if not hasattr(model, "predict"):
+        return model(X)
+    if hasattr(model, "decision_function"):
+        return np.asarray(model.decision_function(X))
+    if hasattr(model, "predict_proba"):
+        return model.predict_proba(X) @ [-1.0, 1.0]
+    return np.where(model.predict(X) == 1, 1.0, -1.0)
+
+
+def predictions(model: Any, X: ArrayLike) -> np.ndarray:
+    """Whether a rule or a fitted estimator assigns each row to class 1."""
+    return np.ravel(model.predict(X)) == 1 if hasattr(model, "predict") else model(X) > 0
 
 
 def labels_of(model: object, names: Sequence[str]) -> Sequence[object]:

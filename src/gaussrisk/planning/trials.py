@@ -18,13 +18,6 @@ from gaussrisk.classifiers.spec import ClassifierSpec
 from gaussrisk.estimate import Estimate
 from gaussrisk.evaluation.curves import evaluate_classes
 from gaussrisk.evaluation.engine import with_totals
-from gaussrisk.evaluation.planning.feature_counts import (
-    best_number,
-    curve_seconds,
-    keep_curve,
-    keeping,
-)
-from gaussrisk.evaluation.planning.goals import Goal
 from gaussrisk.evaluation.seeds import derive_seed
 from gaussrisk.evaluation.tally import Tally, theory_tally
 from gaussrisk.gaussian.averages import MIN_DRAWS, Average
@@ -32,6 +25,13 @@ from gaussrisk.gaussian.classes import GaussianClasses
 from gaussrisk.gaussian.linear_theory import RuleName, draw_rules, rule_rates
 from gaussrisk.gaussian.quasi_random import QuasiRandom, standard_error
 from gaussrisk.gaussian.training_sets import Counts
+from gaussrisk.planning.feature_counts import (
+    best_number,
+    curve_seconds,
+    keep_curve,
+    keeping,
+)
+from gaussrisk.planning.goals import Goal
 
 UNLIMITED = 2**50
 """A count at which sample moments are as good as the classes' own."""

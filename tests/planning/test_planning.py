@@ -9,8 +9,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from gaussrisk import GaussianClasses, classifier, learning_curve, samples_needed
 from gaussrisk.classifiers.spec import ClassifierSpec
 from gaussrisk.errors import GaussriskWarning, InputError
-from gaussrisk.evaluation.planning.feature_counts import best_number, keep_curve
-from gaussrisk.evaluation.planning.goals import Goal
+from gaussrisk.planning.feature_counts import best_number, keep_curve
+from gaussrisk.planning.goals import Goal
 
 
 def spherical(p, delta, variance=1):

@@ -10,12 +10,12 @@ import pandas as pd
 from gaussrisk.classifiers.spec import ClassifierSpec
 from gaussrisk.evaluation.curves import evaluate_classes
 from gaussrisk.evaluation.engine import Fits, Measure, Sampler, evaluate, with_totals
-from gaussrisk.evaluation.planning.goals import Goal
 from gaussrisk.gaussian.classes import GaussianClasses
 from gaussrisk.gaussian.discriminants import squared_t_statistics
 from gaussrisk.gaussian.rules import LinearRule
 from gaussrisk.gaussian.score_distributions import NormalScores
 from gaussrisk.gaussian.training_sets import Counts
+from gaussrisk.planning.goals import Goal
 
 ROUND_STEPS = (1, 2, 5)
 _FINE_STEPS = (1, 1.2, 1.5, 2, 2.5, 3, 3.5, 4, 5, 6, 7, 8)

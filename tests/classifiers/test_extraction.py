@@ -11,8 +11,8 @@ from sklearn.preprocessing import MinMaxScaler, Normalizer, RobustScaler, Standa
 from sklearn.svm import SVC, LinearSVC, NuSVC
 
 from gaussrisk import GaussianClasses
+from gaussrisk.classifiers.extraction import rule_of, selection_of
 from gaussrisk.classifiers.fitting import build, fit
-from gaussrisk.gaussian.extraction import rule_of, selection_of
 
 CLASSES = GaussianClasses(
     [[1, 2, -1], [3, 5, -1]], [np.diag([1, 4, 0.5]), [[2, 0.5, 0], [0.5, 1, 0], [0, 0, 2]]]

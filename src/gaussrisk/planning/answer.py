@@ -9,11 +9,11 @@ import pandas as pd
 
 from gaussrisk.estimate import Estimate
 from gaussrisk.evaluation.curves import counts_at
-from gaussrisk.evaluation.planning.feature_counts import best_number
-from gaussrisk.evaluation.planning.goals import Goal
-from gaussrisk.evaluation.planning.search import Design, cost_of
-from gaussrisk.evaluation.planning.trials import Trial, Trials
 from gaussrisk.gaussian.classes import GaussianClasses
+from gaussrisk.planning.feature_counts import best_number
+from gaussrisk.planning.goals import Goal
+from gaussrisk.planning.search import Design, cost_of
+from gaussrisk.planning.trials import Trial, Trials
 
 
 @dataclass(frozen=True)

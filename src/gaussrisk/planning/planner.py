@@ -13,20 +13,20 @@ import numpy as np
 from gaussrisk.classifiers.spec import ClassifierSpec
 from gaussrisk.errors import GaussriskWarning, InputError, UnreliableError
 from gaussrisk.evaluation.curves import Classifier, counts_at
-from gaussrisk.evaluation.planning.answer import SampleSize, answer_of
-from gaussrisk.evaluation.planning.goals import Goal
-from gaussrisk.evaluation.planning.search import (
+from gaussrisk.evaluation.seeds import whole_seed
+from gaussrisk.evaluation.tally import failed_fits, unconverged_fits
+from gaussrisk.gaussian.checks import check_numbers
+from gaussrisk.gaussian.classes import GaussianClasses, Seed
+from gaussrisk.planning.answer import SampleSize, answer_of
+from gaussrisk.planning.goals import Goal
+from gaussrisk.planning.search import (
     Design,
     UnreachableError,
     cheapest_design,
     smallest_design,
 )
-from gaussrisk.evaluation.planning.summary import methods_paragraph
-from gaussrisk.evaluation.planning.trials import Trial, Trials
-from gaussrisk.evaluation.seeds import whole_seed
-from gaussrisk.evaluation.tally import failed_fits, unconverged_fits
-from gaussrisk.gaussian.checks import check_numbers
-from gaussrisk.gaussian.classes import GaussianClasses, Seed
+from gaussrisk.planning.summary import methods_paragraph
+from gaussrisk.planning.trials import Trial, Trials
 
 if TYPE_CHECKING:
     from gaussrisk.gaussian.pilot import Pilot

@@ -10,9 +10,9 @@ import numpy as np
 
 from gaussrisk.classifiers.outside import Outside
 from gaussrisk.classifiers.spec import ClassifierSpec
-from gaussrisk.evaluation.planning.answer import SampleSize
-from gaussrisk.evaluation.planning.trials import Trial, Trials
 from gaussrisk.gaussian.classes import GaussianClasses, Seed
+from gaussrisk.planning.answer import SampleSize
+from gaussrisk.planning.trials import Trial, Trials
 from gaussrisk.text import counted, listing
 
 

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from gaussrisk.errors import InputError, UnreliableError
 from gaussrisk.evaluation.curves import counts_at, follows_priors
 from gaussrisk.evaluation.engine import MAX_SAMPLE_NUMBERS
-from gaussrisk.evaluation.planning.trials import Trial, Trials
 from gaussrisk.gaussian.training_sets import Counts
+from gaussrisk.planning.trials import Trial, Trials
 
 _INTERVAL = 2.5  # standard errors; above 1.96 because the search looks at several n
 _LARGEST_COUNT, _LARGEST_FITTED_N = 2**29, 2**13
