@@ -67,12 +67,37 @@ class TestDefinitions:
         reference = LogisticRegression(C=1e12, solver="newton-cholesky", tol=1e-12).fit(X, Y)
         np.testing.assert_allclose(probe("slp"), reference.decision_function(PROBES), atol=1e-6)
 
-    def test_slp_with_epochs_is_gradient_descent_from_zero(self):
-        design, weights = np.column_stack([X, np.ones(len(X))]), np.zeros(4)
+    @pytest.mark.parametrize("start_sd", [0, 2])
+    def test_slp_with_epochs_is_gradient_descent_from_normal_weights(self, start_sd):
+        design = np.column_stack([X, np.ones(len(X))])
+        weights = np.random.default_rng(5).normal(0, start_sd, 4)
         for _ in range(7):
             weights -= 0.3 * design.T @ (special.expit(design @ weights) - Y) / len(Y)
-        found = probe({"name": "slp", "epochs": 7, "rate": 0.3})
+        found = probe({"name": "slp", "epochs": 7, "rate": 0.3, "start_sd": start_sd}, seed=5)
         np.testing.assert_allclose(found, PROBES @ weights[:3] + weights[3])
+
+    @pytest.mark.parametrize("sets", [3, 60])  # fewer than the rows, and more
+    def test_a_stack_starts_where_the_estimator_does(self, sets):
+        spec = ClassifierSpec.parse({"name": "slp", "epochs": 3, "start_sd": 3, "penalty": 2})
+        stacked = spec.fit_points(np.array([X] * sets), Y, np.arange(sets))
+        assert set(stacked.outcomes) == {"fitted"}  # though the loss is above that of zero weights
+        for seed in (0, 2):
+            np.testing.assert_allclose(stacked.each()[seed](PROBES), probe(spec, seed=seed))
+
+    @pytest.mark.parametrize("sets", [5, 40])
+    def test_descent_can_stop_at_the_first_step_without_a_training_error(self, sets):
+        rng, y = np.random.default_rng(0), np.repeat([0, 1], 4)
+        design = perceptron.signed_design(rng.normal(size=(sets, 8, 2)) + 2 * y[:, None], y)
+        start, rates = rng.normal(size=(sets, 3)), rng.uniform(0.5, 1, sets)
+        ended, taken = perceptron.descend(design, start, 30, rates, until_separated=True)
+        path = np.array([perceptron.descend(design, start, k, rates)[0] for k in range(31)])
+        right = (np.einsum("ksi,sij->ksj", path, design) > 0).all(axis=2)
+        first = np.where(right.any(axis=0), right.argmax(axis=0), np.nan)
+        assert 0 < np.isnan(first).sum() < sets
+        np.testing.assert_array_equal(taken, first)
+        np.testing.assert_allclose(
+            ended, path[np.nan_to_num(first, nan=30).astype(int), range(sets)]
+        )
 
     @pytest.mark.parametrize(
         ("spec", "cost", "kernel"),

@@ -30,6 +30,7 @@ def test_text_from_yaml_is_coerced_and_survives_a_round_trip():
         ({"name": "svm-rbf", "c": 1}, "Did you mean 'C'"),
         ({"name": "lda", "gamma": 1}, "lda has no option 'gamma'"),
         ({"name": "slp", "rate": 0.1}, "Set 'epochs' too"),
+        ({"name": "slp", "start_sd": 1}, "'start_sd' only for gradient descent"),
         ({"name": "slp", "epochs": 2.5}, "epochs is 2.5"),
         ({"name": "lda", "shrinkage": 2}, "shrinkage is 2"),
         ({"name": "svm-linear", "C": "nan"}, "finite"),

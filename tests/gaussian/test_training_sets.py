@@ -36,7 +36,7 @@ def test_the_points_have_the_moments_that_were_drawn(kind, counts):
 def test_the_points_are_independent_draws_from_their_classes(kind, counts):
     size, sets = 3000, draw(kind, counts, 3000)
     whiteners = np.linalg.inv(CLASSES[kind].factors)[sets.labels]
-    z = np.matvec(whiteners, sets.points - MEANS[sets.labels]).reshape(size, -1)
+    z = (whiteners @ (sets.points - MEANS[sets.labels])[..., None]).reshape(size, -1)
     assert np.abs(np.cov(z.T) - np.eye(z.shape[1])).max() < 6 / np.sqrt(size)
     assert stats.kstest(z.ravel(), "norm").pvalue > 1e-3
     assert stats.kstest((z**2).sum(axis=1), stats.chi2(z.shape[1]).cdf).pvalue > 1e-3

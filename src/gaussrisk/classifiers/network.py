@@ -147,9 +147,9 @@ def _loss(
     first, second, bias = _layers(weights, inputs.shape[1] - 1)
     units = first @ inputs
     np.tanh(units, out=units)
-    loss, wrongness = logistic_loss(signs * (np.vecmat(second, units) + bias[:, None]))
+    loss, wrongness = logistic_loss(signs * ((second[:, None] @ units)[:, 0] + bias[:, None]))
     pull = -signs * wrongness
-    by_second = np.matvec(units, pull)
+    by_second = (units @ pull[..., None])[..., 0]
     units *= units
     by_first = second[..., None] * (np.subtract(1, units, out=units) @ (inputs * pull[:, None]).mT)
     gradient = np.column_stack([by_first.reshape(len(sets), -1), by_second, pull.sum(axis=1)])

@@ -4,9 +4,11 @@ The solvers take a stack of training sets, so that each step is one pass over al
 """
 
 import warnings
+from collections.abc import Sequence
 from typing import Literal, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from pydantic import Field, model_validator
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
@@ -35,15 +37,22 @@ class SLP(ClassifierSpec):
 
     name: Literal["slp"] = "slp"
     epochs: int | None = Field(default=None, ge=1, le=1_000_000)
-    """Take this many steps of plain gradient descent from zero weights, and do not converge."""
+    """Take this many steps of plain gradient descent, and do not converge."""
     rate: float | None = Field(default=None, gt=0)
     """With epochs: the learning rate. By default, 0.1."""
+    start_sd: float = Field(default=0.0, ge=0)
+    """With epochs: the standard deviation of the normal initial weights and intercept."""
     penalty: float = Field(default=0.0, ge=0)
     """Add this times half the squared weights to the summed loss. It is scikit-learn's 1 / C."""
 
     def make_estimator(self, context: Context, seed: int) -> BaseEstimator:
-        rate = self.rate or DEFAULT_RATE
-        return SingleLayerPerceptron(epochs=self.epochs, rate=rate, penalty=self.penalty)
+        return SingleLayerPerceptron(
+            epochs=self.epochs,
+            rate=self.rate or DEFAULT_RATE,
+            start_sd=self.start_sd,
+            penalty=self.penalty,
+            random_state=seed,
+        )
 
     def seconds(self, points: int, p: int) -> float:
         if self.epochs:
@@ -51,14 +60,17 @@ class SLP(ClassifierSpec):
         return 2e-5 + 1e-8 * points * (p + 20) + 1e-9 * points * p * min(p, points)
 
     def fit_points(self, points: np.ndarray, y: np.ndarray, seeds: np.ndarray) -> Fitted | None:
-        fitted = fit_perceptrons(points, y, self.epochs, self.rate or DEFAULT_RATE, self.penalty)
+        starts = _starts(self.start_sd, seeds.tolist(), points.shape[2])
+        rate = self.rate or DEFAULT_RATE
+        fitted = fit_perceptrons(points, y, self.epochs, rate, self.penalty, starts)
         assert isinstance(fitted.models, LinearRule)
         return fitted if np.isfinite(fitted.models.weights).all() else None
 
     @model_validator(mode="after")
-    def _check_rate(self) -> Self:
-        if self.rate and not self.epochs:
-            raise ValueError("slp uses 'rate' only for gradient descent. Set 'epochs' too.")
+    def _check_descent(self) -> Self:
+        if (self.rate or self.start_sd) and not self.epochs:
+            option = "rate" if self.rate else "start_sd"
+            raise ValueError(f"slp uses {option!r} only for gradient descent. Set 'epochs' too.")
         return self
 
 
@@ -71,25 +83,39 @@ class SingleLayerPerceptron(LogOddsClassifier):
     Parameters
     ----------
     epochs : int, optional
-        If given, take this many steps down the gradient of the mean loss, from zero weights, on
-        the features as they are.
+        If given, take this many steps down the gradient of the mean loss, on the features as they
+        are.
     rate : float, default=0.1
         The learning rate of those steps.
+    start_sd : float, default=0
+        They start from weights and an intercept that are normal, with this standard deviation.
     penalty : float, default=0
         This times half the squared weights, the intercept apart, is added to the summed loss.
+    random_state : int, optional
+        The seed of the initial weights.
     """
 
     def __init__(
-        self, *, epochs: int | None = None, rate: float = DEFAULT_RATE, penalty: float = 0.0
+        self,
+        *,
+        epochs: int | None = None,
+        rate: float = DEFAULT_RATE,
+        start_sd: float = 0.0,
+        penalty: float = 0.0,
+        random_state: int | None = None,
     ) -> None:
         self.epochs = epochs
         self.rate = rate
+        self.start_sd = start_sd
         self.penalty = penalty
+        self.random_state = random_state
 
     def _find_rule(self, X: np.ndarray, is_second: np.ndarray) -> LinearRule:
         rate = self.rate if self.epochs else None
-        ClassifierSpec.parse({"name": "slp", **self.get_params(), "rate": rate})  # checks them
-        fitted = fit_perceptrons(X[None], is_second, self.epochs, self.rate, self.penalty)
+        options = {"epochs": self.epochs, "start_sd": self.start_sd, "penalty": self.penalty}
+        ClassifierSpec.parse({"name": "slp", "rate": rate, **options})  # set_params checks none
+        start = _starts(self.start_sd, [self.random_state], X.shape[1])
+        fitted = fit_perceptrons(X[None], is_second, self.epochs, self.rate, self.penalty, start)
         rules = fitted.models
         assert isinstance(rules, LinearRule)
         if not np.isfinite(rules.weights).all():
@@ -101,25 +127,32 @@ class SingleLayerPerceptron(LogOddsClassifier):
 
 
 def fit_perceptrons(
-    points: np.ndarray, y: np.ndarray, epochs: int | None, rate: float, penalty: float
+    points: np.ndarray,
+    y: np.ndarray,
+    epochs: int | None,
+    rate: float,
+    penalty: float,
+    starts: np.ndarray,
 ) -> Fitted:
     """Fit a `SingleLayerPerceptron` to each of ``points[sets, rows, p]``, as a stack of rules."""
     step = max(1, _NUMBERS_AT_ONCE // points[0].size)
-    parts = [points[start : start + step] for start in range(0, len(points), step)]
+    parts = [slice(first, first + step) for first in range(0, len(points), step)]
     if epochs:
-        solved = [_fit_by_descent(part, y, epochs, rate, penalty) for part in parts]
+        solved = [
+            _fit_by_descent(points[part], y, starts[part], epochs, rate, penalty) for part in parts
+        ]
         fault = (
             "slp's gradient descent ended with a higher loss than it began with. Lower rate, or "
             "set standardize."
         )
     else:
-        solved = [_fit_by_newton(part, y, penalty) for part in parts]
+        solved = [_fit_by_newton(points[part], y, penalty) for part in parts]
         fault = "slp stopped before it converged. Leave out nearly collinear features."
     weights, succeeded = map(np.concatenate, zip(*solved, strict=True))
     rules = LinearRule(weights[:, :-1], weights[:, -1])
     fitted = Fitted.with_faults(rules, [None if good else fault for good in succeeded])
     if not epochs and not penalty:
-        says_1 = np.matvec(points, rules.weights) + weights[:, -1:] > 0
+        says_1 = (points @ rules.weights[..., None])[..., 0] + weights[:, -1:] > 0
         if separable := int((says_1 == y).all(axis=1).sum()):
             remark = (
                 "The training data is separable, so slp has no optimum; a vanishing penalty "
@@ -146,29 +179,87 @@ def logistic_loss(margins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def descend(
-    design: np.ndarray, start: np.ndarray, steps: int, rate: float, penalty: float = 0.0
-) -> np.ndarray:
-    """Take `steps` down the gradient of the mean loss, from ``start[sets, p + 1]``."""
-    weights, stride = start[:, None, :].copy(), rate / design.shape[2]
-    decay = np.append(np.full(design.shape[1] - 1, 1 - stride * penalty), 1)
-    wrongness, pulls = np.empty((len(design), 1, design.shape[2])), (stride * design).mT
+    design: np.ndarray,
+    start: np.ndarray,
+    steps: int,
+    rate: ArrayLike,
+    penalty: float = 0.0,
+    *,
+    until_separated: bool = False,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Step down the gradient of the mean logistic loss, on each of a stack of training sets.
+
+    Parameters
+    ----------
+    design, start
+        The sets' `signed_design`, and their initial weights, of shape (sets, p + 1).
+    steps, rate, penalty
+        The number of steps, one learning rate or one for each set, and the penalty of `SLP`.
+    until_separated
+        Whether a set stops as soon as none of its training points is wrong.
+
+    Returns
+    -------
+    weights, taken
+        Where each set ended, and after how many steps it stopped: NaN if it did not.
+    """
+    ended, taken = start.copy(), np.full(len(start), np.nan)
+    held, resting = np.arange(len(start)), 0
+    # The sets are the last axis here. Where they outnumber the rows, that is so in memory too.
+    by_set = len(start) > design.shape[2]
+    design, weights = design.transpose(1, 2, 0), start.T.copy()
+    design = np.ascontiguousarray(design) if by_set else design
+    strides = np.broadcast_to(rate, len(start)) / design.shape[1]
     with np.errstate(over="ignore", invalid="ignore"):
-        for _ in range(steps):
-            np.exp(np.matmul(weights, design, out=wrongness), out=wrongness)
-            wrongness += 1
-            weights *= decay
-            weights += np.reciprocal(wrongness, out=wrongness) @ pulls
-    return weights[:, 0]
+        for step in range(steps + until_separated):
+            if by_set:
+                margins = np.einsum("ijs,is->js", design, weights)
+            else:
+                margins = _margins(weights.T, design.transpose(2, 0, 1)).T
+            if until_separated and np.count_nonzero(done := margins.min(axis=0) > 0) > resting:
+                taken[held[done & (strides > 0)]] = step
+                strides[done], resting = 0, int(np.count_nonzero(done))
+                if resting > len(held) / 5:  # until then, removing them costs more than it saves
+                    ended[held], resting = weights.T, 0
+                    design, weights, margins, held, strides = (
+                        part.compress(~done, -1)
+                        for part in (design, weights, margins, held, strides)
+                    )
+            if step == steps or not len(held):
+                break
+            np.exp(margins, out=margins)
+            margins += 1
+            pulls = np.divide(strides, margins, out=margins)
+            if penalty:
+                weights[:-1] *= 1 - strides * penalty
+            if by_set:
+                weights += np.einsum("ijs,js->is", design, pulls)
+            else:
+                weights += _margins(pulls.T, design.T).T
+    ended[held] = weights.T
+    return ended, taken
+
+
+def _margins(weights: np.ndarray, design: np.ndarray) -> np.ndarray:
+    return (weights[:, None] @ design)[:, 0]
+
+
+def _starts(sd: float, seeds: Sequence[int | None], p: int) -> np.ndarray:
+    """The initial weights and intercept of each fit, from its seed."""
+    if not sd:
+        return np.zeros((len(seeds), p + 1))
+    return sd * np.array([np.random.default_rng(seed).standard_normal(p + 1) for seed in seeds])
 
 
 def _fit_by_descent(
-    points: np.ndarray, y: np.ndarray, epochs: int, rate: float, penalty: float
+    points: np.ndarray, y: np.ndarray, start: np.ndarray, epochs: int, rate: float, penalty: float
 ) -> tuple[np.ndarray, np.ndarray]:
     design = signed_design(points, y)
-    weights = descend(design, np.zeros(design.shape[:2]), epochs, rate, penalty)
+    weights, _ = descend(design, start, epochs, rate, penalty)
     with np.errstate(over="ignore", invalid="ignore"):
-        loss = logistic_loss(np.vecmat(weights, design))[0]
-    return weights, loss <= len(y) * np.log(2) * (1 + 1e-9)
+        first, last = (logistic_loss(_margins(one, design))[0] for one in (start, weights))
+        first += penalty * np.square(start[:, :-1]).sum(axis=1) / 2  # which it may trade for loss
+    return weights, last <= first * (1 + 1e-9)
 
 
 def _fit_by_newton(
@@ -191,7 +282,7 @@ def _fit_by_newton(
     solution, converged = _newton(design, ridge)
     weights = solution[:, :-1]
     if mixtures is not None:
-        weights = np.matvec(features, np.matvec(mixtures, weights))
+        weights = (features @ (mixtures @ weights[..., None]))[..., 0]
     rules = LinearRule(weights, solution[:, -1]).after_scaling(offset, scale)
     return np.column_stack([rules.weights, rules.intercept]), converged
 
@@ -200,14 +291,14 @@ def _newton(design: np.ndarray, ridge: np.ndarray) -> tuple[np.ndarray, np.ndarr
     """Newton's method with a line search. Its test is relative, as the loss may be all but zero."""
 
     def objective(trial: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        loss, wrongness = logistic_loss(np.vecmat(trial, design))
+        loss, wrongness = logistic_loss(_margins(trial, design))
         return loss + np.vecdot(ridge, trial**2) / 2, wrongness
 
     solutions, converged = np.zeros(design.shape[:2]), np.zeros(len(design), dtype=bool)
     active, weights, diagonal = np.arange(len(design)), solutions.copy(), np.arange(ridge.shape[1])
     value, wrongness = objective(weights)
     for _ in range(_MAX_NEWTON_STEPS):
-        descent = np.matvec(design, wrongness) - ridge * weights
+        descent = (design @ wrongness[..., None])[..., 0] - ridge * weights
         hessian = (design * (wrongness * (1 - wrongness))[:, None]) @ design.mT
         # The last term keeps collinear features solvable. It changes the path, not the optimum.
         hessian[:, diagonal, diagonal] += ridge + 1e-13 * hessian[:, diagonal, diagonal]

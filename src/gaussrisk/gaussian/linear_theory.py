@@ -251,7 +251,7 @@ def _correlated_score_form(
     factor = np.linalg.cholesky(np.block([[of_d, cross], [cross, covariances + of_d / 4]]))
     d, y = factor[:, :p], factor[:, p:]
     squares, axes = np.linalg.eigh((d.mT @ y + y.mT @ d) / 2)
-    slopes = np.vecmat(gap @ (y - d / 2), axes)
+    slopes = ((gap @ (y - d / 2))[:, None] @ axes)[:, 0]
     # The score's variance is a sum with terms of both signs, which may cancel.
     gross = np.abs(gap) @ (np.abs(y) + np.abs(d) / 2)
     cancellation = np.vecdot(gross, gross) / (2 * squares**2 + slopes**2).sum(axis=1)
