@@ -1,0 +1,5 @@
+from sklearn.neighbors import NearestCentroid
+
+
+class Centroids(NearestCentroid):
+    pass
