@@ -81,6 +81,10 @@ _FORMULA = r"'*(?![+-][\d.]+$)[=+\-@\t\r]"
 _NEEDS_GUARD = re.compile(_FORMULA)
 _GUARDED = re.compile("'" + _FORMULA)
 
+# By default, pandas before 3.1 misreads the last digit of many floats. 3.1 deprecates the option.
+_PANDAS = tuple(map(int, pd.__version__.split(".")[:2]))
+_EVERY_DIGIT = {"float_precision": "round_trip"} if _PANDAS < (3, 1) else {}
+
 
 def text_columns(frame: pd.DataFrame) -> list[str]:
     """Name the columns that hold text."""
@@ -108,6 +112,7 @@ def read_result(path: Path, text: Sequence[str]) -> pd.DataFrame:
         dtype={_guard(name): str for name in text},
         keep_default_na=False,
         na_values=[""],
+        **_EVERY_DIGIT,
     ).rename(columns=_unguard)
     for name in text:
         cells = frame[name].fillna("")
