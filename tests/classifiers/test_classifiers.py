@@ -2,18 +2,21 @@ import numpy as np
 import pytest
 from scipy import optimize, special, stats
 from scipy.stats import multivariate_normal
+from sklearn.covariance import ledoit_wolf_shrinkage
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
 
 from gaussrisk import GaussianClasses, classifier
 from gaussrisk.classifiers import network, perceptron, svm
-from gaussrisk.classifiers.fitting import build, fit
+from gaussrisk.classifiers.fitting import build, fit, fit_sets
 from gaussrisk.classifiers.scores import scores
-from gaussrisk.classifiers.spec import ClassifierSpec, records
+from gaussrisk.classifiers.spec import ClassifierSpec, Context, records
 from gaussrisk.errors import InputError
+from gaussrisk.gaussian.training_sets import TrainingSets
 
 CLASSES = GaussianClasses([[0, 0, 0], [2, 1, 0]], [np.eye(3), np.eye(3) + 0.5])
 X, Y = CLASSES.sample([40, 15], seed=0)
@@ -63,9 +66,10 @@ class TestDefinitions:
         found = probe("naive-bayes", priors=[0.8, 0.2])
         np.testing.assert_allclose(found, np.tanh((second - first - np.log(4)) / 2), atol=1e-6)
 
-    def test_slp_is_unpenalised_logistic_regression(self):
+    @pytest.mark.parametrize("name", ["slp", "logistic"])
+    def test_slp_is_unpenalised_logistic_regression(self, name):
         reference = LogisticRegression(C=1e12, solver="newton-cholesky", tol=1e-12).fit(X, Y)
-        np.testing.assert_allclose(probe("slp"), reference.decision_function(PROBES), atol=1e-6)
+        np.testing.assert_allclose(probe(name), reference.decision_function(PROBES), atol=1e-6)
 
     @pytest.mark.parametrize("start_sd", [0, 2])
     def test_slp_with_epochs_is_gradient_descent_from_normal_weights(self, start_sd):
@@ -137,10 +141,11 @@ class TestDefinitions:
         assert "pseudo-inverse: 6 points are too few for 10 features" in notes[0]
 
     @pytest.mark.parametrize("penalty", [0.01, 30])
-    def test_a_penalty_is_the_inverse_of_scikit_learns_c(self, penalty):
+    @pytest.mark.parametrize("name", ["slp", "logistic"])
+    def test_a_penalty_is_the_inverse_of_scikit_learns_c(self, name, penalty):
         units = np.array([0.1, 1, 20])
         reference = LogisticRegression(C=1 / penalty, solver="newton-cholesky", tol=1e-12)
-        ours = classifier("slp", penalty=penalty).fit(X * units + 5, Y)
+        ours = classifier(name, penalty=penalty).fit(X * units + 5, Y)
         np.testing.assert_allclose(ours.coef_, reference.fit(X * units + 5, Y).coef_, rtol=1e-6)
 
     def test_gradient_descent_converges_to_the_penalised_optimum(self):
@@ -162,6 +167,31 @@ class TestDefinitions:
         reference = LogisticRegression(solver="newton-cholesky", tol=1e-12).fit(points, labels)
         ours = classifier("slp", penalty=1).fit(points, labels)
         np.testing.assert_allclose(ours.coef_, reference.coef_, atol=1e-7)
+
+    def test_logistic_regression_corrects_its_intercept_to_the_priors(self):
+        shift = probe("logistic", priors=[0.9, 0.1]) - probe("logistic")
+        np.testing.assert_allclose(shift, np.log(1 / 9) - np.log(15 / 40))
+
+    @pytest.mark.parametrize("p", [4, 60])
+    def test_automatic_shrinkage_is_ledoit_and_wolfs_for_the_pooled_correlations(self, p):
+        rng, labels = np.random.default_rng(0), np.repeat([0, 1], [12, 18])
+        points = (rng.normal(size=(30, p)) + rng.normal(size=(30, 1))) * np.logspace(-3, 3, p)
+        residuals = points - np.array([points[labels == k].mean(axis=0) for k in (0, 1)])[labels]
+        expected = ledoit_wolf_shrinkage(residuals / residuals.std(axis=0))
+        model = classifier("lda", shrinkage="auto").fit(points, labels)
+        assert 0.05 < expected < 0.95
+        assert model.shrinkage_ == pytest.approx(expected)
+        fixed = classifier("lda", shrinkage=expected).fit(points, labels)
+        np.testing.assert_allclose(model.coef_, fixed.coef_)
+
+    @pytest.mark.parametrize("table", [False, True])
+    @pytest.mark.parametrize("given", ["lda:shrinkage=auto", "logistic", "logistic:penalty=3"])
+    def test_a_stack_is_fitted_as_the_estimator_would_and_with_its_priors(self, given, table):
+        sets = TrainingSets(np.array([CLASSES.sample([40, 15], seed=1)[0], X]), Y)
+        context = Context(priors=[0.9, 0.1], table=table)
+        rules = fit_sets(ClassifierSpec.parse(given), sets, context, np.arange(2))
+        assert not isinstance(rules.models, list)
+        np.testing.assert_allclose(rules.each()[1](PROBES), probe(given, **vars(context)))
 
     def test_keep_chooses_by_the_pooled_t_statistic(self):
         points, labels = np.random.default_rng(0).normal(size=(30, 20)), np.repeat(["a", "b"], 15)
@@ -310,10 +340,58 @@ class TestLimits:
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("name", ["lda", "qda", "nearest-mean", "slp"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "lda",
+        "qda",
+        "nearest-mean",
+        "slp",
+        "logistic",
+        "lda:shrinkage=auto",
+        "lda:keep=2",
+        "logistic:keep=2,standardize=true",
+        "svm-linear:keep=2",
+    ],
+)
 def test_our_estimators_pass_scikit_learns_checks(name):
     results = check_estimator(build(name), on_fail=None)
     assert [result["check_name"] for result in results if result["status"] == "failed"] == []
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("keep", [None, 2])
+@pytest.mark.parametrize(
+    ("name", "option", "value"),
+    [
+        ("svm-linear", "C", 0.01),
+        ("svm-rbf", "gamma", 5),
+        ("lda", "shrinkage", "auto"),
+        ("logistic", "penalty", 10),
+        ("slp", "epochs", 3),
+        ("mlp", "hidden", 2),
+    ],
+)
+def test_a_grid_search_takes_a_classifiers_own_options(name, option, value, keep):
+    search = GridSearchCV(classifier(name, keep=keep), {option: [value]}, cv=2).fit(X, Y)
+    expected = classifier(name, keep=keep, **{option: value}).fit(X, Y)
+    np.testing.assert_allclose(scores(search.best_estimator_, PROBES), scores(expected, PROBES))
+
+
+def test_a_pipeline_takes_keep_and_its_steps_names_and_is_fitted_in_place():
+    model = classifier("svm-linear", keep=1)
+    machine = model[-1]
+    model.fit(X, Y).set_params(keep=2, svc__C=3).fit(X, Y)
+    assert (machine.C, machine.coef_.shape, model.get_params()["svc__C"]) == (3, (1, 2), 3)
+    assert CLASSES.true_error(model).exact
+    with pytest.raises(ValueError, match="Invalid parameter 'cost'"):
+        model.set_params(cost=1)
+
+
+def test_scores_rise_towards_the_label_that_is_asked_for():
+    model = KNeighborsClassifier().fit(X, np.where(Y, "case", "control"))
+    found = scores(model, PROBES, ["control", "case"])
+    np.testing.assert_allclose(found, scores(KNeighborsClassifier().fit(X, Y), PROBES))
 
 
 def test_scores_of_a_model_with_only_probabilities():

@@ -1,9 +1,11 @@
+import re
 import sys
 
 import pydantic
 import pytest
 
-from gaussrisk.classifiers.spec import ClassifierSpec, records
+from gaussrisk.classifiers import spec as specs
+from gaussrisk.classifiers.spec import ClassifierSpec, records, split_classifiers, titled
 from gaussrisk.errors import InputError
 
 
@@ -36,6 +38,17 @@ def test_text_from_yaml_is_coerced_and_survives_a_round_trip():
         ({"name": "svm-linear", "C": "nan"}, "finite"),
         ({"name": "svm-linear", "C": float("inf")}, "finite"),
         ({"name": "svm-linear", "C": True}, "must be a number"),
+        ("logistic:penalty", "Cannot read 'penalty'"),
+        ("logistic:", "as in svm-rbf:C=2"),
+        ("logistic:penalty=1,penalty=2", "gives penalty twice"),
+        ("logistic:name=lda", "gives name twice"),
+        ("logistic:estimator=sklearn.svm.SVC", "either 'name' or 'estimator'"),
+        ("logistic:penalty=-1", "penalty is '-1'"),
+        ("logistic:epochs=3", "logistic has no option 'epochs'"),
+        ("penalty=1", "Options follow the name and a colon"),
+        ("logistc:penalty=1", "Did you mean 'logistic'"),
+        ("lda:shrinkage=oas", "from 0 to 1, or auto"),
+        ("qda:shrinkage=auto", "valid number"),
         ({"C": 1}, "key 'name'"),
         ({"name": "lda", "keep": 0}, "keep is 0"),
         ({"estimator": "lda"}, "not an import path"),
@@ -49,8 +62,9 @@ def test_mistakes_are_named(given, message):
 
 
 def test_the_json_schema_offers_names_and_described_options():
-    names, *mappings = pydantic.TypeAdapter(ClassifierSpec).json_schema()["anyOf"]
+    names, with_options, *mappings = pydantic.TypeAdapter(ClassifierSpec).json_schema()["anyOf"]
     assert names["enum"] == list(records())
+    assert re.match(with_options["pattern"], "svm-rbf:C=2")
     assert len(mappings) == len(records()) + 1
     for mapping in mappings:
         options = {key: option for key, option in mapping["properties"].items() if key != "name"}
@@ -88,3 +102,46 @@ def test_only_classifiers_are_loaded(given, public, message):
     assert spec.is_scikit_learn == public
     with pytest.raises(InputError, match=message):
         spec.load()
+
+
+def test_a_name_may_carry_options_and_is_then_their_label():
+    listed = split_classifiers("lda, svm-rbf:C=2, gamma=0.5,lda: shrinkage = Auto,keep=3,logistic")
+    plain, machine, shrunk, logistic = titled(listed).values()
+    assert (machine.title, machine.C, machine.gamma) == ("svm-rbf:C=2,gamma=0.5", 2, 0.5)
+    assert (plain.shrinkage, shrunk.shrinkage, shrunk.keep, logistic.keep) == (0, "auto", 3, None)
+    assert ClassifierSpec.model_validate_json(shrunk.model_dump_json()) == shrunk
+    assert ClassifierSpec.parse("logistic:standardize=false,label=mine").title == "mine"
+    assert ClassifierSpec.parse({"name": "logistic:penalty=1", "keep": 2}).penalty == 1
+
+
+def test_a_record_may_have_boolean_options(monkeypatch):
+    class Switched(ClassifierSpec):
+        robust: bool = False
+        balanced: bool | None = None
+
+    monkeypatch.setattr(specs, "records", lambda: {"switched": Switched})
+    spec = ClassifierSpec.parse({"name": "switched", "robust": True, "balanced": False})
+    assert (spec.robust, spec.balanced) == (True, False)
+
+
+def test_a_timing_guess_does_not_change_the_work(monkeypatch):
+    parsed = [ClassifierSpec.parse(name) for name in records()]
+    before = [spec.work(100, 5) for spec in parsed]
+    monkeypatch.setattr(specs, "SECONDS_PER_WORK", 3.0)
+    assert [spec.work(100, 5) for spec in parsed] == before
+    assert [spec.seconds(100, 5) for spec in parsed] == [3 * work for work in before]
+
+
+@pytest.mark.parametrize(
+    ("given", "peaks"),
+    [
+        ("lda", True),
+        ("lda:keep=2", False),
+        ("lda:shrinkage=0.1", False),
+        ("lda:shrinkage=auto", False),
+        ("nearest-mean", False),
+        ({"estimator": "sklearn.svm.SVC"}, True),
+    ],
+)
+def test_a_record_says_whether_its_curve_may_peak(given, peaks):
+    assert ClassifierSpec.parse(given).may_peak(50) == peaks

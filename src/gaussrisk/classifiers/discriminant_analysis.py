@@ -2,14 +2,14 @@
 
 import warnings
 from collections.abc import Sequence
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pydantic import Field
+from pydantic import Field, field_validator
 from sklearn.base import BaseEstimator
 
-from gaussrisk.classifiers.spec import ClassifierSpec, Context
+from gaussrisk.classifiers.spec import ClassifierSpec, Context, Fitted
 from gaussrisk.errors import GaussriskWarning, InputError
 from gaussrisk.estimate import ErrorRate
 from gaussrisk.gaussian import linear_theory
@@ -20,6 +20,7 @@ from gaussrisk.gaussian.discriminants import (
     Moments,
     centre,
     lda_rule,
+    ledoit_wolf_shrinkage,
     nearest_mean_rule,
     null_directions,
     qda_rule,
@@ -50,8 +51,8 @@ class NearestMeanSpec(ClassifierSpec):
     def make_estimator(self, context: Context, seed: int) -> BaseEstimator:
         return NearestMean()
 
-    def seconds(self, points: int, p: int) -> float:
-        return super().seconds(points, p) if self.standardize else 2e-6 + 2e-7 * p
+    def work(self, points: int, p: int) -> float:
+        return super().work(points, p) if self.standardize else 2e-6 + 2e-7 * p
 
     def uses_only_moments(self, p: int, counts: Counts) -> bool:
         return not self.standardize
@@ -75,12 +76,9 @@ class _DiscriminantSpec(ClassifierSpec):
     takes_priors = True
     depends_on_units = False
 
-    shrinkage: float = Field(default=0.0, ge=0, le=1)
-    """The weight that a covariance gives to the diagonal matrix of pooled variances."""
-
     def make_estimator(self, context: Context, seed: int) -> BaseEstimator:
         return (LDA if self.name == "lda" else QDA)(
-            shrinkage=self.shrinkage,
+            shrinkage=dict(self)["shrinkage"],
             priors=context.priors,
             class_names=context.class_names,
             feature_names=context.feature_names,
@@ -96,21 +94,41 @@ class LDASpec(_DiscriminantSpec):
 
     full_name = "LDA"
     color = "#0173b2"
+    estimates_log_odds = True
 
     name: Literal["lda"] = "lda"
+    shrinkage: Annotated[float, Field(ge=0, le=1)] | Literal["auto"] = 0.0
+    """The weight that the covariance gives to its own diagonal, or auto for Ledoit and Wolf's."""
 
-    def seconds(self, points: int, p: int) -> float:
+    def work(self, points: int, p: int) -> float:
         if self.shrinkage == 1:
             return 2e-6 + 2e-7 * p
         rank = min(p, points)
+        if self.shrinkage == "auto" and self.keeps_all(p) and p <= points - 2:
+            return 2e-5 + 1e-8 * points * (p + 20) + 1e-7 * p * rank * (1 + rank / 500)
         overhead = 5e-6 if self.uses_only_moments(p, (points // 2,) * 2) else 2e-3
         return overhead + 1e-7 * p * rank * (1 + rank / 500)
 
     def uses_only_moments(self, p: int, counts: Counts) -> bool:
         small = p <= min(max(sum(counts) - 2, _SMALL_MATRIX), MAX_MATRIX_FEATURES)
-        return self.shrinkage == 1 or (small and self.keeps_all(p))
+        return self.shrinkage == 1 or (small and self.keeps_all(p) and self.shrinkage != "auto")
+
+    def fit_points(
+        self, points: np.ndarray, y: np.ndarray, seeds: np.ndarray, priors: ArrayLike | None = None
+    ) -> Fitted | None:
+        if self.shrinkage != "auto" or points.shape[2] > min(len(y) - 2, MAX_MATRIX_FEATURES):
+            return None
+        sets = TrainingSets(points, y)
+        if not min(sets.counts) or not sets.pooled_variances.all():
+            return None  # the estimator says what is wrong
+        shrinkage = ledoit_wolf_shrinkage(points - sets.means[:, y])
+        if shrinkage.min() < NO_SHRINKAGE:
+            return None
+        rules = lda_rule(sets.moments, _log_odds(priors, sets.counts), shrinkage, singular=False)
+        return Fitted(rules, ["fitted"] * sets.size)
 
     def fit_moments(self, sets: TrainingSets, context: Context) -> Rule:
+        assert self.shrinkage != "auto"
         if sum(sets.counts) < 3:
             self._raise_refusal(sets, context)
         log_odds = _log_odds(context.priors, sets.counts)
@@ -143,8 +161,20 @@ class LDASpec(_DiscriminantSpec):
             "singular, so its pseudo-inverse is used. Consider shrinkage."
         )
 
+    def may_peak(self, p: int) -> bool:
+        return self._is_singular(min(p, self.keep or p), (2, 2))
+
     def _is_singular(self, p: int, counts: Counts) -> bool:
-        return self.shrinkage < NO_SHRINKAGE and sum(counts) - 2 < p
+        return self.shrinkage != "auto" and self.shrinkage < NO_SHRINKAGE and sum(counts) - 2 < p
+
+    @field_validator("shrinkage", mode="before")
+    @classmethod
+    def _read_word(cls, given: object) -> object:
+        if not isinstance(given, str) or not given.strip().isalpha():
+            return given
+        if given.strip().lower() != "auto":
+            raise ValueError(f"Option shrinkage is {given!r}. Give a number from 0 to 1, or auto.")
+        return "auto"
 
 
 class QDASpec(_DiscriminantSpec):
@@ -154,10 +184,12 @@ class QDASpec(_DiscriminantSpec):
     color = "#029e73"
 
     name: Literal["qda"] = "qda"
+    shrinkage: float = Field(default=0.0, ge=0, le=1)
+    """The weight that a covariance gives to the diagonal matrix of pooled variances."""
 
-    def seconds(self, points: int, p: int) -> float:
+    def work(self, points: int, p: int) -> float:
         kept = min(p, self.keep or p)
-        return 5e-4 + 1e-6 * kept**2 + (super().seconds(points, p) if kept < p else 0)
+        return 5e-4 + 1e-6 * kept**2 + (super().work(points, p) if kept < p else 0)
 
     def uses_only_moments(self, p: int, counts: Counts) -> bool:
         return self.keeps_all(p)
@@ -182,7 +214,7 @@ class _Discriminant(LogOddsClassifier):
     def __init__(
         self,
         *,
-        shrinkage: float = 0.0,
+        shrinkage: float | Literal["auto"] = 0.0,
         priors: ArrayLike | None = None,
         class_names: Sequence[str] | None = None,
         feature_names: Sequence[str] | None = None,
@@ -218,7 +250,7 @@ class _Discriminant(LogOddsClassifier):
         names = self.feature_names
         if names is None:
             names = getattr(self, "feature_names_in_", None)
-        return str(j + 1) if names is None else repr(str(names[j]))
+        return str(j + 1) if names is None or j >= len(names) else repr(str(names[j]))
 
     def _features(self, chosen: np.ndarray) -> str:
         names = [self._feature(j) for j in np.flatnonzero(chosen).tolist()]
@@ -231,8 +263,9 @@ class LDA(_Discriminant):
 
     Parameters
     ----------
-    shrinkage : float, default=0
-        The weight that the covariance gives to its own diagonal, from 0 to 1.
+    shrinkage : float or "auto", default=0
+        The weight that the covariance gives to its own diagonal, from 0 to 1. "auto" takes Ledoit
+        and Wolf's (2004) estimate for the pooled correlations. ``shrinkage_`` is the weight used.
     priors : array-like of shape (2,), optional
         The two classes' priors. By default, their shares of the training set.
     class_names, feature_names : sequence of str, optional
@@ -240,7 +273,8 @@ class LDA(_Discriminant):
     """
 
     def _find_rule(self, X: np.ndarray, is_second: np.ndarray) -> Rule:
-        ClassifierSpec.parse({"name": "lda", "shrinkage": self.shrinkage})  # set_params checks none
+        spec = ClassifierSpec.parse({"name": "lda", "shrinkage": self.shrinkage})
+        assert isinstance(spec, LDASpec)  # which checks the option, as set_params does not
         if len(X) < 3:
             raise InputError(
                 "Too few points for lda: one a class gives no variance. Add points, or use "
@@ -249,29 +283,34 @@ class LDA(_Discriminant):
         varying = self._varying_features(X, is_second)
         first, second = X[~is_second][:, varying], X[is_second][:, varying]
         log_odds = _log_odds(self.priors, (len(first), len(second)))
-        if varying.sum() > len(X) - 2 or self.shrinkage == 1:
+        if spec.shrinkage == "auto":
+            deviations = np.vstack([centre(first)[1], centre(second)[1]])
+            self.shrinkage_ = float(ledoit_wolf_shrinkage(deviations))
+        else:
+            self.shrinkage_ = spec.shrinkage
+        if varying.sum() > len(X) - 2 or self.shrinkage_ == 1:
             rule = self._in_span_of_rows(first, second, log_odds)
         else:
             _check_width(varying.sum())
             moments = Moments.of(first, second)
             singular = self._note_collinear(moments, varying)
-            rule = lda_rule(moments, log_odds, self.shrinkage, singular=singular)
+            rule = lda_rule(moments, log_odds, self.shrinkage_, singular=singular)
         return embed(rule, np.flatnonzero(varying), len(varying))
 
     def _in_span_of_rows(self, first: np.ndarray, second: np.ndarray, log_odds: float) -> Rule:
         means, deviations = map(np.vstack, zip(centre(first), centre(second), strict=True))
         rows, p = deviations.shape
-        if self.shrinkage == 1:
+        if self.shrinkage_ == 1:
             weights = (means[1] - means[0]) * (rows - 2) / np.square(deviations).sum(axis=0)
         else:
-            weights = wide_lda_weights(means[1] - means[0], deviations, self.shrinkage)
-        if self.shrinkage < NO_SHRINKAGE:
+            weights = wide_lda_weights(means[1] - means[0], deviations, self.shrinkage_)
+        if self.shrinkage_ < NO_SHRINKAGE:
             _warn_of_pseudo_inverse(f"{rows:,} points are too few for {p:,} features")
         return midpoint_rule(means, weights, log_odds)
 
     def _note_collinear(self, moments: Moments, varying: np.ndarray) -> bool:
         """Warn of collinear features, and say whether there are any."""
-        pooled = moments.pooled(self.shrinkage)
+        pooled = moments.pooled(self.shrinkage_)
         if not (null := null_directions(pooled)).size:
             return False
         involved, gap = varying.copy(), moments.gap / split_scale(pooled)[0]
@@ -300,7 +339,8 @@ class QDA(_Discriminant):
     """
 
     def _find_rule(self, X: np.ndarray, is_second: np.ndarray) -> Rule:
-        ClassifierSpec.parse({"name": "qda", "shrinkage": self.shrinkage})
+        spec = ClassifierSpec.parse({"name": "qda", "shrinkage": self.shrinkage})
+        assert isinstance(spec, QDASpec)
         counts = (int((~is_second).sum()), int(is_second.sum()))
         if min(counts) < 2:
             raise InputError(
@@ -313,7 +353,7 @@ class QDA(_Discriminant):
                 raise self._singular(k, f"has {count} points in {varying.sum():,} dimensions")
         _check_width(len(varying))
         moments = Moments.of(X[~is_second][:, varying], X[is_second][:, varying])
-        for k, covariance in enumerate(moments.shrunk(self.shrinkage)):
+        for k, covariance in enumerate(moments.shrunk(spec.shrinkage)):
             null, involved = null_directions(covariance), varying.copy()
             if not np.diag(covariance).all():
                 involved[varying] = np.diag(covariance) == 0
@@ -321,7 +361,7 @@ class QDA(_Discriminant):
             if null.size:
                 involved[varying] = np.linalg.norm(null, axis=1) > 1e-6
                 raise self._singular(k, f"has collinear {self._features(involved)}")
-        rule = qda_rule(moments, _log_odds(self.priors, counts), self.shrinkage)
+        rule = qda_rule(moments, _log_odds(self.priors, counts), spec.shrinkage)
         return embed(rule, np.flatnonzero(varying), len(varying))
 
     def _singular(self, k: int, cause: str) -> InputError:

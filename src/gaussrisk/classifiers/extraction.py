@@ -17,6 +17,7 @@ from sklearn.neighbors import NearestCentroid
 from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC, LinearSVC, NuSVC
 
+from gaussrisk.classifiers.pipeline import ClassifierPipeline
 from gaussrisk.gaussian.rule_classifier import RuleClassifier
 from gaussrisk.gaussian.rules import (
     LinearRule,
@@ -28,6 +29,7 @@ from gaussrisk.gaussian.rules import (
 )
 
 _MOST_EMBEDDED = 100  # features, of which a quadratic rule's matrix may ignore some
+_PIPELINES = (Pipeline, ClassifierPipeline)
 _SELECTORS = (
     feature_selection.GenericUnivariateSelect,
     feature_selection.RFE,
@@ -69,7 +71,7 @@ def selection_of(model: Any) -> tuple[np.ndarray | None, Any]:
         The rule that it applies to them. If it has none, a fitted model that takes just those
         features: a pipeline without the selector that it starts with, or else the model itself.
     """
-    if type(model) is not Pipeline or _is_patched(model) or not hasattr(model, "classes_"):
+    if type(model) not in _PIPELINES or _is_patched(model) or not hasattr(model, "classes_"):
         return None, rule_of(model) or model
     if selection := _read_pipeline(model):
         return selection
@@ -229,5 +231,5 @@ _READERS: dict[type, Callable[[Any], Rule | None]] = {
     GaussianNB: _from_naive_bayes,
     SVC: _from_svm,
     NuSVC: _from_svm,
-    Pipeline: _from_pipeline,
+    **dict.fromkeys(_PIPELINES, _from_pipeline),
 }

@@ -1,4 +1,4 @@
-"""Building a classifier, fitting it to one training set or to a stack, and reading its scores."""
+"""Building a classifier, and fitting it to one training set or to a stack."""
 
 from __future__ import annotations
 
@@ -12,15 +12,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.feature_selection import SelectKBest
-from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, NuSVC
 
 from gaussrisk.classifiers import svm
+from gaussrisk.classifiers.pipeline import ClassifierPipeline, selector
 from gaussrisk.classifiers.spec import ClassifierSpec, Context, Fitted, Outcome, records
 from gaussrisk.errors import InputError
-from gaussrisk.gaussian.discriminants import squared_t_statistics
 from gaussrisk.gaussian.training_sets import TrainingSets
 
 
@@ -40,14 +39,14 @@ class _Names(tuple[str, ...]):
 
 
 def classifier(
-    name: str, *, priors: ArrayLike | None = None, seed: int = 0, **options: float | bool
+    name: str, *, priors: ArrayLike | None = None, seed: int = 0, **options: float | bool | str
 ) -> BaseEstimator:
     """A named classifier as an unfitted scikit-learn estimator.
 
     Parameters
     ----------
     name : str
-        Such as ``"lda"``, ``"qda"``, ``"slp"`` or ``"svm-rbf"``. docs/classifiers.md defines all.
+        Such as ``"lda"``, ``"logistic"`` or ``"svm-rbf"``. docs/classifiers.md defines all.
     priors : array-like of shape (2,), optional
         For the classifiers that take priors. By default, the classes' shares of the training set.
     seed : int, default=0
@@ -59,6 +58,7 @@ def classifier(
     -------
     sklearn.base.BaseEstimator
         A `Pipeline` that ends in the classifier, if features are selected, scaled or centred first.
+        Either way, ``set_params`` and so a grid search take its own options by their names.
 
     See Also
     --------
@@ -157,22 +157,17 @@ def _build(spec: ClassifierSpec, context: Context, seed: int) -> BaseEstimator:
     if context.feature_names:
         context = replace(context, feature_names=_Names(context.feature_names))
     if spec.keep:
-        steps.append(SelectKBest(_feature_scores, k=spec.keep))
+        steps.append(selector(spec.keep))
         context = replace(context, feature_names=[f"kept {j + 1}" for j in range(spec.keep)])
     if spec.standardizes(context):
         steps.append(StandardScaler())
     estimator = spec.make_estimator(context, seed)
     if not steps:
         return estimator
-    is_own_pipeline = spec.name and isinstance(estimator, Pipeline)
-    return make_pipeline(
+    is_own_pipeline = not spec.is_outside and isinstance(estimator, Pipeline)
+    return ClassifierPipeline.of(
         *steps, *(estimator.named_steps.values() if is_own_pipeline else [estimator])
     )
-
-
-def _feature_scores(X: np.ndarray, y: np.ndarray) -> np.ndarray:
-    sets = TrainingSets(np.asarray(X, dtype=float)[None], np.unique(y, return_inverse=True)[1])
-    return squared_t_statistics(sets.means, sets.pooled_variances)[0]
 
 
 def _fit_points(
@@ -180,10 +175,11 @@ def _fit_points(
 ) -> Fitted | None:
     points = sets.points
     if not spec.standardizes(context):
-        return spec.fit_points(points, sets.labels, seeds)
+        return spec.fit_points(points, sets.labels, seeds, context.priors)
     offset, scale = points.mean(axis=1), points.std(axis=1)
     scale[np.ptp(points, axis=1) == 0] = 1  # a constant's deviation may round to more than 0
-    fitted = spec.fit_points((points - offset[:, None]) / scale[:, None], sets.labels, seeds)
+    scaled = (points - offset[:, None]) / scale[:, None]
+    fitted = spec.fit_points(scaled, sets.labels, seeds, context.priors)
     if fitted is None:
         return None
     made = np.not_equal(fitted.outcomes, "failed")
@@ -202,7 +198,7 @@ def _fit_each(
         estimator = _build(spec, context, seed)
         try:
             model, notes, converged = fit(estimator, X, sets.labels)
-            if not spec.name:  # some estimators, such as k-NN, refuse only when they predict
+            if spec.is_outside:  # some estimators, such as k-NN, refuse only when they predict
                 model.predict(X[:1])
         except ValueError as error:
             outcomes.append("failed")

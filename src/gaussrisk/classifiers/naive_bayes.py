@@ -22,5 +22,5 @@ class NaiveBayes(ClassifierSpec):
     def make_estimator(self, context: Context, seed: int) -> BaseEstimator:
         return GaussianNB(priors=context.priors)
 
-    def seconds(self, points: int, p: int) -> float:
-        return super().seconds(points, p) + 1e-3 + 2e-5 * p
+    def work(self, points: int, p: int) -> float:
+        return super().work(points, p) + 1e-3 + 2e-5 * p

@@ -8,13 +8,13 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field
+from sklearn import neural_network
 from sklearn.base import BaseEstimator
-from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import Pipeline
 
 from gaussrisk.classifiers.perceptron import logistic_loss
@@ -30,6 +30,16 @@ _GRADIENT_TOLERANCE, _LOSS_TOLERANCE = 1e-4, 2.2e-9  # scikit-learn's and SciPy'
 
 Objective = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 """From the indices of some problems and a row of parameters for each, to values and gradients."""
+
+
+class MLPClassifier(neural_network.MLPClassifier):
+    """scikit-learn's network, whose `set_params` also takes the option ``hidden``."""
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters, as a grid search does."""
+        if "hidden" in params:
+            params["hidden_layer_sizes"] = (params.pop("hidden"),)
+        return super().set_params(**params)
 
 
 class MLP(ClassifierSpec):
@@ -54,13 +64,15 @@ class MLP(ClassifierSpec):
             random_state=_short_seed(seed),
         )
 
-    def seconds(self, points: int, p: int) -> float:
+    def work(self, points: int, p: int) -> float:
         return 2e-3 + 2e-4 * p + 1.5e-6 * points * self.hidden * (1 + p / 20)
 
     def width(self, p: int) -> int:
         return max(p, self.hidden)
 
-    def fit_points(self, points: np.ndarray, y: np.ndarray, seeds: np.ndarray) -> Fitted | None:
+    def fit_points(
+        self, points: np.ndarray, y: np.ndarray, seeds: np.ndarray, priors: ArrayLike | None = None
+    ) -> Fitted | None:
         sets, rows, p = points.shape
         step = _NUMBERS_AT_ONCE // ((rows + _MEMORY * p) * self.hidden)
         if step < 4 or np.abs(points).max() > _SATURATING:
@@ -80,7 +92,8 @@ class MLP(ClassifierSpec):
     @staticmethod
     def find_fault(model: BaseEstimator, X: np.ndarray) -> str | None:
         last = model[-1] if isinstance(model, Pipeline) else model
-        if not isinstance(last, MLPClassifier) or last.activation != "tanh" or last.n_layers_ != 3:
+        is_network = isinstance(last, neural_network.MLPClassifier)
+        if not is_network or last.activation != "tanh" or last.n_layers_ != 3:
             return None
         inputs = model[:-1].transform(X) if last is not model and len(model) > 1 else X
         (first, second), (biases, bias) = last.coefs_, last.intercepts_

@@ -21,6 +21,7 @@ class Outside(ClassifierSpec):
     model_config = ConfigDict(extra="allow")
     full_name = ""
     color = "#555555"
+    is_outside = True
 
     name: SkipJsonSchema[str] = ""
     estimator: Annotated[Any, WithJsonSchema({"type": "string"})]
@@ -41,7 +42,6 @@ class Outside(ClassifierSpec):
         return self.module in {f"sklearn.{name}" for name in sklearn.__all__}
 
     def load(self) -> BaseEstimator:
-        """Import the class if need be, and return a new estimator with the options set."""
         options = self.model_extra or {}
         kind = self._import_class(self.module) if self.module else None
         try:
@@ -54,8 +54,11 @@ class Outside(ClassifierSpec):
         _fill_unset(estimator, {"priors": context.priors, "random_state": seed % 2**32})
         return estimator
 
-    def seconds(self, points: int, p: int) -> float:
+    def work(self, points: int, p: int) -> float:
         return 0.03 + 1e-6 * points * (p + 20)
+
+    def may_peak(self, p: int) -> bool:
+        return True
 
     def _import_class(self, module: str) -> type[BaseEstimator]:
         name = self.estimator.rpartition(".")[2]

@@ -4,7 +4,7 @@ The solvers take a stack of training sets, so that each step is one pass over al
 """
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, Self
 
 import numpy as np
@@ -54,15 +54,24 @@ class SLP(ClassifierSpec):
             random_state=seed,
         )
 
-    def seconds(self, points: int, p: int) -> float:
+    def work(self, points: int, p: int) -> float:
         if self.epochs:
             return 2e-5 + 1e-9 * self.epochs * points * (p + 4)
-        return 2e-5 + 1e-8 * points * (p + 20) + 1e-9 * points * p * min(p, points)
+        return newton_work(points, p)
 
-    def fit_points(self, points: np.ndarray, y: np.ndarray, seeds: np.ndarray) -> Fitted | None:
+    def fit_points(
+        self, points: np.ndarray, y: np.ndarray, seeds: np.ndarray, priors: ArrayLike | None = None
+    ) -> Fitted | None:
+        if not self.epochs:
+            return fit_converged(points, y, self.penalty, self.name)
         starts = _starts(self.start_sd, seeds.tolist(), points.shape[2])
-        rate = self.rate or DEFAULT_RATE
-        fitted = fit_perceptrons(points, y, self.epochs, rate, self.penalty, starts)
+        epochs, rate = self.epochs, self.rate or DEFAULT_RATE
+        fitted = _in_parts(
+            lambda part: _fit_by_descent(points[part], y, starts[part], epochs, rate, self.penalty),
+            points,
+            "slp's gradient descent ended with a higher loss than it began with. Lower rate, or "
+            "set standardize.",
+        )
         assert isinstance(fitted.models, LinearRule)
         return fitted if np.isfinite(fitted.models.weights).all() else None
 
@@ -113,53 +122,56 @@ class SingleLayerPerceptron(LogOddsClassifier):
     def _find_rule(self, X: np.ndarray, is_second: np.ndarray) -> LinearRule:
         rate = self.rate if self.epochs else None
         options = {"epochs": self.epochs, "start_sd": self.start_sd, "penalty": self.penalty}
-        ClassifierSpec.parse({"name": "slp", "rate": rate, **options})  # set_params checks none
-        start = _starts(self.start_sd, [self.random_state], X.shape[1])
-        fitted = fit_perceptrons(X[None], is_second, self.epochs, self.rate, self.penalty, start)
+        spec = ClassifierSpec.parse({"name": "slp", "rate": rate, **options})
+        if not (fitted := spec.fit_points(X[None], is_second, np.array([self.random_state]))):
+            raise InputError("slp's gradient descent overflowed. Lower rate, or set standardize.")
+        return only_rule(fitted)
+
+
+def only_rule(fitted: Fitted) -> LinearRule:
+    """The rule of a stack of one fit, whose remarks become warnings."""
+    for outcome, remark in fitted.remarks:
+        category = GaussriskWarning if outcome == "fitted" else ConvergenceWarning
+        warnings.warn(remark, category, stacklevel=4)
+    return fitted.each()[0]
+
+
+def newton_work(points: int, p: int) -> float:
+    """The `ClassifierSpec.work` of one converged fit."""
+    return 2e-5 + 1e-8 * points * (p + 20) + 1e-9 * points * p * min(p, points)
+
+
+def fit_converged(points: np.ndarray, y: np.ndarray, penalty: float, name: str) -> Fitted:
+    """Fit logistic regression to each of ``points[sets, rows, p]``. Remarks call it `name`."""
+    fitted = _in_parts(
+        lambda part: _fit_by_newton(points[part], y, penalty),
+        points,
+        f"{name} stopped before it converged. Leave out nearly collinear features.",
+    )
+    if not penalty:
         rules = fitted.models
         assert isinstance(rules, LinearRule)
-        if not np.isfinite(rules.weights).all():
-            raise InputError("slp's gradient descent overflowed. Lower rate, or set standardize.")
-        for outcome, remark in fitted.remarks:
-            category = GaussriskWarning if outcome == "fitted" else ConvergenceWarning
-            warnings.warn(remark, category, stacklevel=3)
-        return LinearRule(rules.weights[0], np.ravel(rules.intercept)[0])
-
-
-def fit_perceptrons(
-    points: np.ndarray,
-    y: np.ndarray,
-    epochs: int | None,
-    rate: float,
-    penalty: float,
-    starts: np.ndarray,
-) -> Fitted:
-    """Fit a `SingleLayerPerceptron` to each of ``points[sets, rows, p]``, as a stack of rules."""
-    step = max(1, _NUMBERS_AT_ONCE // points[0].size)
-    parts = [slice(first, first + step) for first in range(0, len(points), step)]
-    if epochs:
-        solved = [
-            _fit_by_descent(points[part], y, starts[part], epochs, rate, penalty) for part in parts
-        ]
-        fault = (
-            "slp's gradient descent ended with a higher loss than it began with. Lower rate, or "
-            "set standardize."
-        )
-    else:
-        solved = [_fit_by_newton(points[part], y, penalty) for part in parts]
-        fault = "slp stopped before it converged. Leave out nearly collinear features."
-    weights, succeeded = map(np.concatenate, zip(*solved, strict=True))
-    rules = LinearRule(weights[:, :-1], weights[:, -1])
-    fitted = Fitted.with_faults(rules, [None if good else fault for good in succeeded])
-    if not epochs and not penalty:
-        says_1 = (points @ rules.weights[..., None])[..., 0] + weights[:, -1:] > 0
-        if separable := int((says_1 == y).all(axis=1).sum()):
+        says_1 = _margins(rules.weights, points.mT) + np.reshape(rules.intercept, (-1, 1)) > 0
+        separable = (says_1 == y).all(axis=1)
+        fitted.extras["separable"] = separable.tolist()
+        if separable.any():
             remark = (
-                "The training data is separable, so slp has no optimum; a vanishing penalty "
+                f"The training data is separable, so {name} has no optimum; a vanishing penalty "
                 f"({VANISHING_PENALTY:g}) decides its boundary."
             )
-            fitted.remarks["fitted", remark] = separable
+            fitted.remarks["fitted", remark] = int(separable.sum())
     return fitted
+
+
+def _in_parts(
+    solve: Callable[[slice], tuple[np.ndarray, np.ndarray]], points: np.ndarray, fault: str
+) -> Fitted:
+    """Gather the weights that `solve` finds for a few sets at a time, and which of them failed."""
+    step = max(1, _NUMBERS_AT_ONCE // points[0].size)
+    solved = [solve(slice(first, first + step)) for first in range(0, len(points), step)]
+    weights, succeeded = map(np.concatenate, zip(*solved, strict=True))
+    rules = LinearRule(weights[:, :-1], weights[:, -1])
+    return Fitted.with_faults(rules, [None if good else fault for good in succeeded])
 
 
 def signed_design(points: np.ndarray, y: np.ndarray) -> np.ndarray:

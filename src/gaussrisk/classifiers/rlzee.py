@@ -4,6 +4,7 @@ from collections import Counter
 from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
 from gaussrisk.classifiers.spec import ClassifierSpec, Context, Fitted, Outcome
@@ -27,10 +28,12 @@ class RLZEE(ClassifierSpec):
     def make_estimator(self, context: Context, seed: int) -> BaseEstimator:
         return RLZEEClassifier(random_state=seed)
 
-    def seconds(self, points: int, p: int) -> float:
+    def work(self, points: int, p: int) -> float:
         return 2e-4 + 4e-6 * points * p
 
-    def fit_points(self, points: np.ndarray, y: np.ndarray, seeds: np.ndarray) -> Fitted:
+    def fit_points(
+        self, points: np.ndarray, y: np.ndarray, seeds: np.ndarray, priors: ArrayLike | None = None
+    ) -> Fitted:
         weights = draw_hyperplanes(points, y, np.random.default_rng(seeds))
         separable = ~np.isnan(weights[:, 0])
         outcomes: list[Outcome] = ["fitted" if made else "failed" for made in separable]

@@ -1,4 +1,4 @@
-"""What a fitted model says of simulated points, whatever it calls the two classes."""
+"""What a fitted model says of some rows, whatever it calls the two classes."""
 
 import warnings
 from collections.abc import Sequence
@@ -12,20 +12,38 @@ from sklearn.exceptions import NotFittedError
 from gaussrisk.errors import GaussriskWarning, InputError
 
 
-def scores(model: Any, X: ArrayLike) -> np.ndarray:
-    """The signed score that a rule or a fitted estimator gives each row, positive for class 1."""
+def scores(
+    model: Any, X: ArrayLike, labels: Sequence[object] = (0, 1), *, signed: bool = True
+) -> np.ndarray:
+    """The score that a rule or a fitted estimator gives each row, rising towards ``labels[1]``.
+
+    It is the decision function, or else the difference of the two probabilities, or else 1 or -1
+    by the prediction. A score that only ranks need not be `signed`. It is then one probability,
+    whose smallest values a difference would round away.
+    """
     if not hasattr(model, "predict"):
         return model(X)
-    if hasattr(model, "decision_function"):
-        return np.asarray(model.decision_function(X))
-    if hasattr(model, "predict_proba"):
-        return model.predict_proba(X) @ [-1.0, 1.0]
-    return np.where(model.predict(X) == 1, 1.0, -1.0)
+    own_labels = list(getattr(model, "classes_", labels))
+    sign, X = -1 if own_labels == [labels[1], labels[0]] else 1, _as_fitted(model, X)
+    if len(own_labels) == 2 and hasattr(model, "decision_function"):
+        return sign * _last_column(model.decision_function(X))
+    if len(own_labels) == 2 and hasattr(model, "predict_proba"):
+        shares = np.asarray(model.predict_proba(X))
+        return sign * (shares @ [-1.0, 1.0] if signed else _last_column(shares))
+    return np.where(predictions(model, X, labels), 1.0, -1.0)
 
 
-def predictions(model: Any, X: ArrayLike) -> np.ndarray:
-    """Whether a rule or a fitted estimator assigns each row to class 1."""
-    return np.ravel(model.predict(X)) == 1 if hasattr(model, "predict") else model(X) > 0
+def predictions(model: Any, X: ArrayLike, labels: Sequence[object] = (0, 1)) -> np.ndarray:
+    """Whether a rule or a fitted estimator assigns each row to ``labels[1]``."""
+    if not hasattr(model, "predict"):
+        return model(X) > 0
+    try:
+        said = np.ravel(model.predict(_as_fitted(model, X)))
+    except NotFittedError:
+        raise InputError(f"This {type(model).__name__} is not fitted. Call fit.") from None
+    if len(said) != np.shape(X)[0] or not ((said == labels[0]) | (said == labels[1])).all():
+        raise InputError(f"predict must give {labels[0]!r} or {labels[1]!r} for each row.")
+    return said == labels[1]
 
 
 def labels_of(model: object, names: Sequence[str]) -> Sequence[object]:
@@ -49,29 +67,12 @@ def labels_of(model: object, names: Sequence[str]) -> Sequence[object]:
     return labels
 
 
-def verdicts_of(model: Any, labels: Sequence[object], X: np.ndarray) -> np.ndarray:
-    """Whether the model predicts ``labels[1]`` for each row."""
-    try:
-        said = np.ravel(model.predict(_as_fitted(model, X)))
-    except NotFittedError:
-        raise InputError(f"This {type(model).__name__} is not fitted. Call fit.") from None
-    if len(said) != len(X) or not ((said == labels[0]) | (said == labels[1])).all():
-        raise InputError(f"predict must give {labels[0]!r} or {labels[1]!r} for each row.")
-    return said == labels[1]
+def _last_column(output: ArrayLike) -> np.ndarray:
+    table = np.asarray(output)
+    return table[:, -1] if table.ndim == 2 else table
 
 
-def ranking_of(model: Any, labels: Sequence[object], X: np.ndarray) -> np.ndarray:
-    """The finest score that the model gives each row, rising towards ``labels[1]``."""
-    own_labels = getattr(model, "classes_", labels)
-    if len(own_labels) == 2:
-        sign = 1 if own_labels[1] == labels[1] else -1
-        for method in ("decision_function", "predict_proba"):
-            if hasattr(model, method):
-                scores = np.reshape(getattr(model, method)(_as_fitted(model, X)), (len(X), -1))
-                return sign * scores[:, -1]
-    return verdicts_of(model, labels, X)
-
-
-def _as_fitted(model: Any, X: np.ndarray) -> np.ndarray | pd.DataFrame:
+def _as_fitted(model: Any, X: ArrayLike) -> ArrayLike:
+    """Give bare rows the column names that the model was fitted with."""
     columns = getattr(model, "feature_names_in_", None)
-    return X if columns is None else pd.DataFrame(X, None, columns)
+    return X if columns is None or hasattr(X, "columns") else pd.DataFrame(X, None, columns)

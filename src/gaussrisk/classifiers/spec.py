@@ -4,13 +4,14 @@ A named classifier is a subclass of `ClassifierSpec` in any module of this packa
 are its options. An instance is that classifier as a study or a caller gave it.
 """
 
+import csv
 import pkgutil
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -35,6 +36,11 @@ if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
 
 DEFAULT_CLASSIFIERS = ("lda", "qda", "nearest-mean", "slp", "svm-linear", "svm-rbf")
+
+SECONDS_PER_WORK = 1.0
+"""A guess at one core's speed. It is for announcements and job sizes, and changes no result."""
+
+_OPTIONS_FORM = "Options follow the name and a colon, as in svm-rbf:C=2,gamma=0.5."
 
 Outcome = Literal["fitted", "unconverged", "failed"]
 
@@ -108,7 +114,11 @@ class ClassifierSpec(BaseModel):
     full_name: ClassVar[str]
     """What legends and prose call it."""
     color: ClassVar[str]
+    is_outside: ClassVar[bool] = False
+    """Whether it is an estimator from elsewhere, of which nothing may be assumed."""
     takes_priors: ClassVar[bool] = False
+    estimates_log_odds: ClassVar[bool] = False
+    """Whether its score is a linear estimate of the log odds, whose calibration can be judged."""
     standardizes_tables: ClassVar[bool] = False
     """Whether it standardises a user's table unless told not to."""
     depends_on_units: ClassVar[bool] = True
@@ -131,9 +141,25 @@ class ClassifierSpec(BaseModel):
         """The unfitted scikit-learn estimator, without the selecting and standardising."""
         raise NotImplementedError
 
-    def seconds(self, points: int, p: int) -> float:
-        """Roughly, the time to fit it to `points` points and find its true error."""
+    def work(self, points: int, p: int) -> float:
+        """The work of fitting it to `points` points and finding its true error.
+
+        A unit is about a second of one core's work. Budgets count these units, so a change here
+        changes simulated results. To correct a timing, change `seconds`.
+        """
         return 1e-3 + 5e-9 * points * (p + 20)
+
+    def seconds(self, points: int, p: int) -> float:
+        """Roughly, the time that `work` takes."""
+        return SECONDS_PER_WORK * self.work(points, p)
+
+    def may_peak(self, p: int) -> bool:
+        """Whether its error may rise again where the points number about p, as LDA's does."""
+        return False
+
+    def is_plain_logistic(self, p: int) -> bool:
+        """Whether it is logistic regression on all the features, by maximum likelihood."""
+        return False
 
     def width(self, p: int) -> int:
         """The numbers that a fit holds for each training point."""
@@ -147,10 +173,12 @@ class ClassifierSpec(BaseModel):
         """Fit all sets at once without their points, or raise `InputError` if none can be."""
         raise NotImplementedError
 
-    def fit_points(self, points: np.ndarray, y: np.ndarray, seeds: np.ndarray) -> Fitted | None:
+    def fit_points(
+        self, points: np.ndarray, y: np.ndarray, seeds: np.ndarray, priors: ArrayLike | None = None
+    ) -> Fitted | None:
         """Fit ``points[sets, rows, p]`` faster than the estimator would, if there is a way.
 
-        The models must have ``after_scaling``, as rules do.
+        The models must have ``after_scaling``, as rules do. The `priors` are those of `Context`.
         """
         return None
 
@@ -181,6 +209,10 @@ class ClassifierSpec(BaseModel):
         """The module of an outside estimator that is given by its import path."""
         return None
 
+    def load(self) -> "BaseEstimator":
+        """A new estimator with the options set. An outside one's class is imported if need be."""
+        return self.make_estimator(Context(), 0)
+
     def keeps_all(self, p: int) -> bool:
         """Whether no feature is left out."""
         return self.keep is None or self.keep >= p
@@ -193,7 +225,10 @@ class ClassifierSpec(BaseModel):
 
     @staticmethod
     def parse(given: object) -> "ClassifierSpec":
-        """Validate a name, a mapping or an estimator, raising `InputError` for a mistake."""
+        """Validate a name, a mapping or an estimator, raising `InputError` for a mistake.
+
+        A name may carry options, as in "svm-rbf:C=2,gamma=0.5". That text is then its label.
+        """
         try:
             return ClassifierSpec.model_validate(given)
         except ValidationError as error:
@@ -209,7 +244,9 @@ class ClassifierSpec(BaseModel):
         if cls is not ClassifierSpec or isinstance(given, ClassifierSpec):
             return validate(given)
         if isinstance(given, str):
-            given = {"name": given}
+            given = (
+                {"label": given.strip()} | _spelled_out(given) if ":" in given else {"name": given}
+            )
         elif hasattr(given, "fit"):
             given = {"estimator": given}
         if not isinstance(given, Mapping) or not given.keys() & {"name", "estimator"}:
@@ -218,9 +255,7 @@ class ClassifierSpec(BaseModel):
                 f"'estimator', or an instance of a scikit-learn classifier, not {given!r}."
             )
         if "estimator" in given:
-            from gaussrisk.classifiers.outside import Outside
-
-            return Outside.model_validate(dict(given))
+            return _outside().model_validate(dict(given))
         return _named(given)
 
     @model_serializer
@@ -232,11 +267,10 @@ class ClassifierSpec(BaseModel):
         """Let editors accept a bare name, each record's own options, and an outside estimator."""
         if cls is not ClassifierSpec:
             return handler(core_schema)
-        from gaussrisk.classifiers.outside import Outside
-
         names = {"type": "string", "enum": list(records())}
+        with_options = {"type": "string", "pattern": f"^({'|'.join(records())}):.+="}
         named = [one.model_json_schema() | {"required": ["name"]} for one in records().values()]
-        return {"anyOf": [names, *named, Outside.model_json_schema()]}
+        return {"anyOf": [names, with_options, *named, _outside().model_json_schema()]}
 
 
 def titled(given: object) -> dict[str, ClassifierSpec]:
@@ -248,7 +282,7 @@ def titled(given: object) -> dict[str, ClassifierSpec]:
         raise InputError("Give at least one classifier.")
     titles, found = Counter(spec.title for spec in specs), {}
     for spec in specs:
-        if titles[spec.title] > 1 and hasattr(spec, "load") and not spec.label:
+        if titles[spec.title] > 1 and spec.is_outside and not spec.label:
             description = " ".join(repr(spec.load()).split())
             spec = spec.model_copy(update={"label": description})
         if spec.title in found:
@@ -259,23 +293,65 @@ def titled(given: object) -> dict[str, ClassifierSpec]:
     return found
 
 
+def split_classifiers(text: str) -> list[str]:
+    """Take a command line's list of classifiers apart, each with its options.
+
+    >>> split_classifiers("lda, svm-rbf:C=2,gamma=0.5, logistic:penalty=1")
+    ['lda', 'svm-rbf:C=2,gamma=0.5', 'logistic:penalty=1']
+    """
+    listed: list[str] = []
+    for item in next(csv.reader([" ".join(text.split())], skipinitialspace=True)):
+        if listed and ":" in listed[-1] and "=" in item.partition(":")[0]:
+            listed[-1] += f",{item.strip()}"
+        else:
+            listed.append(item.strip())
+    return listed
+
+
 @cache
 def records() -> dict[str, type[ClassifierSpec]]:
     """The named classifiers, in alphabetical order."""
     found = {}
-    for module in pkgutil.iter_modules(import_module(__package__).__path__, f"{__package__}."):
-        for record in vars(import_module(module.name)).values():
-            if isinstance(record, type) and issubclass(record, ClassifierSpec):
-                name = record.model_fields["name"]
-                if name.default and not name.is_required():
-                    found[name.default] = record
+    for record in _all_records():
+        name = record.model_fields["name"]
+        if name.default and not name.is_required():
+            found[name.default] = record
     return dict(sorted(found.items()))
 
 
+@cache
+def _outside() -> type[ClassifierSpec]:
+    return next(record for record in _all_records() if record.is_outside)
+
+
+def _all_records() -> Iterator[type[ClassifierSpec]]:
+    for module in pkgutil.iter_modules(import_module(__package__).__path__, f"{__package__}."):
+        for record in vars(import_module(module.name)).values():
+            if isinstance(record, type) and issubclass(record, ClassifierSpec):
+                yield record
+
+
+def _spelled_out(text: str) -> dict[str, str]:
+    """The mapping that "name:option=value,option=value" stands for."""
+    name, _, options = text.partition(":")
+    given = {"name": name.strip()}
+    for option in options.split(","):
+        key, _, value = map(str.strip, option.partition("="))
+        if not (key and value):
+            raise ValueError(f"Cannot read {option.strip()!r} in {text!r}. {_OPTIONS_FORM}")
+        if key in given:
+            raise ValueError(f"{text!r} gives {key} twice. Give it once.")
+        given[key] = value
+    return given
+
+
 def _named(given: Mapping[str, Any]) -> ClassifierSpec:
+    if isinstance(given["name"], str) and ":" in given["name"]:
+        given = _spelled_out(given["name"]) | {k: v for k, v in given.items() if k != "name"}
     name = given["name"]
     if not isinstance(name, str) or name not in records():
-        raise ValueError(f"Unknown classifier {name!r}. {suggest(name, list(records()))}")
+        hint = _OPTIONS_FORM if "=" in str(name) else suggest(name, list(records()))
+        raise ValueError(f"Unknown classifier {name!r}. {hint}")
     record = records()[name]
     # Stored results spell out every classifier's options, with None for those that are not set.
     known = {key for one in records().values() for key in one.model_fields}
@@ -284,7 +360,8 @@ def _named(given: Mapping[str, Any]) -> ClassifierSpec:
         if key not in record.model_fields:
             allowed = [option for option in record.model_fields if option != "name"]
             raise ValueError(f"{name} has no option {key!r}. {suggest(key, allowed)}")
-        if isinstance(value, bool) and key != "standardize":
+        declared = record.model_fields[key].annotation
+        if isinstance(value, bool) and bool not in (declared, *get_args(declared)):
             kind = "text; put it in quotes" if key == "label" else "a number"
             raise ValueError(f"Option {key} is {value}, but must be {kind}.")
     return record.model_validate(options)

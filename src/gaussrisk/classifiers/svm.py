@@ -11,11 +11,12 @@ from numpy.typing import ArrayLike
 from pydantic import Field
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from gaussrisk.classifiers.extraction import rule_of
+from gaussrisk.classifiers.pipeline import ClassifierPipeline
 from gaussrisk.classifiers.spec import ClassifierSpec, Context, Fitted
 from gaussrisk.gaussian.discriminants import span_coordinates
 from gaussrisk.gaussian.rules import LinearRule, Rule
@@ -37,10 +38,12 @@ class _SVM(ClassifierSpec):
     def make_estimator(self, context: Context, seed: int) -> BaseEstimator:
         return self._machine()
 
-    def seconds(self, points: int, p: int) -> float:
+    def work(self, points: int, p: int) -> float:
         return 1e-3 + 7e-9 * points**2 * (1 + p / 15)
 
-    def fit_points(self, points: np.ndarray, y: np.ndarray, seeds: np.ndarray) -> Fitted | None:
+    def fit_points(
+        self, points: np.ndarray, y: np.ndarray, seeds: np.ndarray, priors: ArrayLike | None = None
+    ) -> Fitted | None:
         rows, p = points.shape[1:]
         is_wide = p > max(rows, _MANY_FEATURES) and self._kernel()["kernel"] != "poly"
         if p > _MANY_FEATURES and not is_wide:
@@ -129,7 +132,7 @@ class LinearSVM(_SVM):
         if self.standardizes(context):
             return self._machine()
         # Centring leaves this rule as it is, and saves libsvm's single-precision kernel.
-        return make_pipeline(StandardScaler(with_std=False), self._machine())
+        return ClassifierPipeline.of(StandardScaler(with_std=False), self._machine())
 
     def _kernel(self) -> dict[str, str | float]:
         return {"kernel": "linear"}
@@ -144,8 +147,8 @@ class QuadraticSVM(_SVM):
 
     name: Literal["svm-quadratic"] = "svm-quadratic"
 
-    def seconds(self, points: int, p: int) -> float:
-        return super().seconds(points, p) + 1e-3 + 5e-7 * p**2
+    def work(self, points: int, p: int) -> float:
+        return super().work(points, p) + 1e-3 + 5e-7 * p**2
 
     def _kernel(self) -> dict[str, str | float]:
         return {"kernel": "poly", "degree": 2, "gamma": 1.0, "coef0": 1.0}
@@ -162,8 +165,8 @@ class RadialSVM(_SVM):
     gamma: float | None = Field(default=None, gt=0)
     """The gamma of the kernel. By default, 1 / p."""
 
-    def seconds(self, points: int, p: int) -> float:
-        return super().seconds(points, p) + 1e-3 + 2e-4 * p + 1e-5 * points * (1 + p / 20)
+    def work(self, points: int, p: int) -> float:
+        return super().work(points, p) + 1e-3 + 2e-4 * p + 1e-5 * points * (1 + p / 20)
 
     def _kernel(self) -> dict[str, str | float]:
         return {"kernel": "rbf", "gamma": self.gamma or "auto"}

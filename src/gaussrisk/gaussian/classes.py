@@ -525,10 +525,10 @@ class GaussianClasses:
     def _simulate(
         self, fitted: Any, labels: Sequence[object], points: int, rng: np.random.Generator
     ) -> ErrorRate:
-        from gaussrisk.classifiers.scores import ranking_of, verdicts_of
+        from gaussrisk.classifiers.scores import predictions, scores
 
         errors = self._simulator.run(
-            partial(verdicts_of, fitted, labels), self._bayes_errors[0], points, rng
+            partial(predictions, fitted, labels=labels), self._bayes_errors[0], points, rng
         )
         parts = [errors.mixed(shares) for shares in self._mixtures]
         if not parts[0].reliable:
@@ -539,6 +539,7 @@ class GaussianClasses:
                 stacklevel=3,
             )
 
+        ranking = partial(scores, labels=labels, signed=False)
         simulate_auc = partial(
             self._simulator.auc,
             points=min(points, _MAX_AUC_POINTS),
@@ -547,8 +548,8 @@ class GaussianClasses:
         try:
             frozen = deepcopy(fitted)  # it may have been fitted again when its AUC is read
         except Exception:  # it holds a lock, say, so its AUC cannot wait
-            return _error_rate(parts, simulate_auc(partial(ranking_of, fitted, labels)))
-        return _error_rate(parts, partial(simulate_auc, partial(ranking_of, frozen, labels)))
+            return _error_rate(parts, simulate_auc(partial(ranking, fitted)))
+        return _error_rate(parts, partial(simulate_auc, partial(ranking, frozen)))
 
     @property
     def _mixtures(self) -> np.ndarray:

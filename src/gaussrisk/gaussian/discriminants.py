@@ -40,13 +40,13 @@ class Moments:
         """The second mean minus the first."""
         return self.means[..., 1, :] - self.means[..., 0, :]
 
-    def pooled(self, shrinkage: float = 0.0) -> np.ndarray:
-        """The unbiased pooled covariance, shrunk towards its own diagonal."""
+    def pooled(self, shrinkage: float | np.ndarray = 0.0) -> np.ndarray:
+        """The unbiased pooled covariance, shrunk towards its diagonal. Each set may have a weight."""
         share = (self.counts[0] - 1) / (sum(self.counts) - 2)
         pooled = share * self.covariances[..., 0, :, :]
         pooled += (1 - share) * self.covariances[..., 1, :, :]
-        if shrinkage:
-            pooled *= np.where(np.eye(pooled.shape[-1]), 1, 1 - shrinkage)
+        if np.any(shrinkage):
+            pooled *= np.where(np.eye(pooled.shape[-1]), 1, 1 - np.expand_dims(shrinkage, (-2, -1)))
         return pooled
 
     def shrunk(self, shrinkage: float) -> np.ndarray:
@@ -82,7 +82,9 @@ def qda_rule(moments: Moments, log_odds: float, shrinkage: float) -> QuadraticRu
     return posterior_rule(moments.means, moments.shrunk(shrinkage), log_odds)
 
 
-def lda_rule(moments: Moments, log_odds: float, shrinkage: float, *, singular: bool) -> LinearRule:
+def lda_rule(
+    moments: Moments, log_odds: float, shrinkage: float | np.ndarray, *, singular: bool
+) -> LinearRule:
     """Fisher's rule. If `singular`, it takes the pseudo-inverse of the pooled correlations."""
     pooled, gap = moments.pooled(shrinkage), moments.gap
     if singular:
@@ -107,6 +109,19 @@ def wide_lda_weights(gap: np.ndarray, deviations: np.ndarray, shrinkage: float) 
         return vectors @ (factors * (rows @ gap @ vectors)) @ rows / sd
     factors = (1 - shrinkage) / ((1 - shrinkage) * values + shrinkage)  # by Woodbury's identity
     return (gap - vectors @ (factors * (rows @ gap @ vectors)) @ rows) / (shrinkage * sd)
+
+
+def ledoit_wolf_shrinkage(deviations: np.ndarray) -> np.ndarray:
+    """Ledoit and Wolf's (2004) weight of the identity in the correlations of these rows.
+
+    ``deviations[..., rows, p]`` are from the class means, and every feature must vary. The weight
+    is the correlations' estimated variance over their sum of squares off the diagonal, up to 1.
+    """
+    rows, p = deviations.shape[-2:]
+    z = deviations / np.linalg.norm(deviations, axis=-2, keepdims=True)
+    squares = np.square(z @ z.mT if rows < p else z.mT @ z).sum(axis=(-2, -1))
+    noise = np.square(np.vecdot(z, z)).sum(axis=-1) - squares / rows
+    return np.clip(noise / np.maximum(squares - p, SINGULAR), 0, 1)
 
 
 def null_directions(covariance: np.ndarray) -> np.ndarray:
