@@ -111,6 +111,8 @@ class Fits:
         The indices in `sets` of the sets that were fitted.
     replications, seeds
         The number of each fit's replication, and a seed of its own.
+    context
+        What each fit was told, as each refit is.
     """
 
     classifier: ClassifierSpec | Custom
@@ -119,6 +121,11 @@ class Fits:
     made: np.ndarray
     replications: np.ndarray
     seeds: np.ndarray
+    context: Context
+
+    def refit(self, sets: TrainingSets, seeds: np.ndarray) -> Fitted:
+        """Fit the same classifier to other sets, such as resamples of these."""
+        return _fit(self.classifier, sets, self.context, seeds)
 
     @property
     def points(self) -> np.ndarray:
@@ -257,6 +264,14 @@ def _uses_only_moments(classifier: ClassifierSpec | Custom, sets: TrainingSets) 
     return not isinstance(classifier, Custom) and classifier.uses_only_moments(sets.p, sets.counts)
 
 
+def _fit(
+    classifier: ClassifierSpec | Custom, sets: TrainingSets, context: Context, seeds: np.ndarray
+) -> Fitted:
+    if isinstance(classifier, Custom):
+        return classifier.fit(sets, seeds)
+    return fit_sets(classifier, sets, context, seeds)
+
+
 def _tally(
     classifier: ClassifierSpec | Custom,
     sampler: Sampler,
@@ -268,16 +283,13 @@ def _tally(
 ) -> Tally:
     if not sets.size:
         return Tally()
-    if isinstance(classifier, Custom):
-        fitted = classifier.fit(sets, seeds)
-    else:
-        fitted = fit_sets(classifier, sets, sampler.context, seeds)
+    fitted = _fit(classifier, sets, sampler.context, seeds)
     outcomes = np.array(fitted.outcomes)
     tally = Tally(outcomes=Counter(fitted.outcomes), remarks=fitted.remarks)
     if not len(made := np.flatnonzero(outcomes != "failed")):
         return tally
 
-    fits = Fits(classifier, fitted, sets, made, numbers[made], seeds[made])
+    fits = Fits(classifier, fitted, sets, made, numbers[made], seeds[made], sampler.context)
     columns = {name: np.asarray(one) for measure in measures for name, one in measure(fits).items()}
     tally = replace(tally, averages={name: Average.of(column) for name, column in columns.items()})
     if not (shown := fits.replications < kept).any():

@@ -1,0 +1,287 @@
+"""How far estimates of a fit's error lie from its true error, over many simulated studies."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from gaussrisk.classifiers.spec import ClassifierSpec, Context
+from gaussrisk.errors import GaussriskWarning, InputError
+from gaussrisk.evaluation.curves import Classifier, counts_at
+from gaussrisk.evaluation.engine import Measure, Sampler, check_sample_size, evaluate, true_rates
+from gaussrisk.evaluation.estimators import Estimators, check_methods
+from gaussrisk.evaluation.seeds import derive_seed, whole_seed
+from gaussrisk.evaluation.tally import Tally, failed_fits, unconverged_fits
+from gaussrisk.gaussian.averages import MIN_DRAWS, Average
+from gaussrisk.gaussian.checks import check_count
+from gaussrisk.gaussian.classes import GaussianClasses, Seed
+from gaussrisk.gaussian.training_sets import NUMBERS_AT_ONCE, Counts, TrainingSets
+
+MAX_REPLICATIONS = 100_000
+
+_SETS_AT_ONCE = 250
+_LONG_SECONDS = 60
+_ROUNDING = 1e-12
+
+
+def error_estimates(
+    classes: GaussianClasses,
+    classifier: Classifier,
+    n: int,
+    *,
+    methods: str | Sequence[str] | None = None,
+    select: Literal["inside", "outside"] = "inside",
+    reported: float | None = None,
+    ratio: float = 1,
+    replications: int = 1000,
+    seed: Seed = 0,
+) -> pd.DataFrame:
+    """Set the estimates that a study can make of its classifier's error against the true error.
+
+    Each simulated study draws a training set, fits the classifier to all of it, and estimates that
+    fit's error from the same rows. The estimates and the true error both weight the classes by
+    their priors. No row of the result depends on which other methods are asked for.
+
+    Parameters
+    ----------
+    classes : GaussianClasses
+        The two classes, which may be identical.
+    classifier : str, dict or scikit-learn classifier
+        A dict has ``name`` or ``estimator``, and options such as ``keep``.
+    n : int
+        The training points of class 1, and by default of class 0 too.
+    methods : list of str, optional
+        Of "resubstitution", "leave-one-out", "5-fold", "10-fold", "holdout", "bootstrap-632" and
+        "bootstrap-632+". By default, all that n allows.
+    select : {"inside", "outside"}, default="inside"
+        Whether the classifier's ``keep`` features are chosen anew inside each fold or, wrongly,
+        once on all the rows.
+    reported : float, optional
+        An estimated error, such as 0.05 for an accuracy of 95%. It adds the column ``share``: how
+        often the estimate is that low or lower.
+    ratio : float, default=1
+        The training points of class 0 for each one of class 1.
+    replications : int, default=1000
+        The simulated studies.
+    seed : int, default=0
+        Or anything else that `numpy.random.default_rng` takes.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each ``method``, with ``true_error``, ``mean``, ``bias``, ``sd``, ``rmse``,
+        ``correlation``, ``q05`` and ``q95``. The standard error of ``bias`` is
+        ``bias_uncertainty``, and so on. docs/estimates.md defines these and the other columns.
+
+    Warns
+    -----
+    GaussriskWarning
+        At the start, if the work may take over a minute. At the end, if fits or refits failed or
+        did not converge, or the studies are too few for a standard error.
+
+    See Also
+    --------
+    learning_curve : The true error alone, against n.
+
+    References
+    ----------
+    Efron, B. and Tibshirani, R. (1997). Improvements on cross-validation: the .632+ bootstrap
+    method. Journal of the American Statistical Association 92, 548-560.
+
+    Examples
+    --------
+    Pure noise, with the best 20 of 2,000 features chosen before the cross-validation:
+
+    >>> import gaussrisk as gr
+    >>> noise = gr.GaussianClasses.spherical(2000, delta=0)
+    >>> table = gr.error_estimates(
+    ...     noise, {"name": "nearest-mean", "keep": 20}, 15, methods="leave-one-out",
+    ...     select="outside", reported=0.05, replications=200,
+    ... )
+    >>> table[["method", "true_error", "mean"]].round(2)
+              method  true_error  mean
+    0  leave-one-out         0.5  0.01
+    >>> bool(table["share"][0] > 0.9)
+    True
+    """
+    studies = Studies.of(classes, classifier, n, methods, select, reported, ratio)
+    count, stream = check_replications(replications), whole_seed(seed)
+    if (seconds := count * studies.seconds()) > _LONG_SECONDS:
+        message = f"Refitting {studies.spec.title} may take about {seconds / 60:,.0f} min."
+        warnings.warn(message, GaussriskWarning, stacklevel=2)
+    return studies.summarise(*studies.run(range(count), stream))
+
+
+def check_replications(given: object) -> int:
+    """Return the number of studies, all of whose estimates are held, or raise `InputError`."""
+    return check_count(given, "replications", minimum=2, maximum=MAX_REPLICATIONS)
+
+
+@dataclass(frozen=True)
+class Studies:
+    """Simulated studies of one design, each of which estimates the error of its own fit."""
+
+    classes: GaussianClasses
+    spec: ClassifierSpec
+    counts: Counts
+    methods: tuple[str, ...]
+    select_once: bool
+    reported: float | None
+
+    @classmethod
+    def of(
+        cls,
+        classes: GaussianClasses,
+        classifier: Classifier | ClassifierSpec,
+        n: int,
+        methods: str | Sequence[str] | None,
+        select: str,
+        reported: float | None,
+        ratio: float,
+    ) -> Studies:
+        """Check the arguments of `error_estimates`."""
+        spec, counts = ClassifierSpec.parse(classifier), counts_at(check_count(n, "n"), ratio)
+        check_sample_size(spec, sum(counts), classes.p)
+        if select not in ("inside", "outside"):
+            raise InputError(f"select must be 'inside' or 'outside', not {select!r}.")
+        if select == "outside" and not spec.keep:
+            raise InputError(
+                f"Features are to be selected outside the folds, but {spec.title} selects none. "
+                "Set keep to their number."
+            )
+        if reported is not None and not (isinstance(reported, Real) and 0 <= reported <= 1):
+            raise InputError(
+                "reported must be an error from 0 to 1, such as 0.05 for an accuracy of 95%, "
+                f"not {reported!r}."
+            )
+        names = check_methods(methods, counts)
+        return cls(classes, spec, counts, names, select == "outside", reported)
+
+    def seconds(self) -> float:
+        """Roughly, the time that one study takes."""
+        estimators = Estimators(self.methods, self.select_once)
+        return estimators.seconds(self.spec, self.classes.p, self.counts)
+
+    def run(
+        self, replications: range, seed: int, progress: Callable[[int], object] | None = None
+    ) -> tuple[Tally, Tally]:
+        """Tally the fits, keeping each one's true ``error`` and its estimates, and the refits."""
+        classes, title = self.classes, self.spec.title
+        step = min(_SETS_AT_ONCE, max(NUMBERS_AT_ONCE // (sum(self.counts) * classes.p), 1))
+        sampler = Sampler(self._draw, step, Context(classes.priors, class_names=classes.names))
+        estimators, fits = Estimators(self.methods, self.select_once), Tally()
+        measures: list[Measure] = [true_rates(classes), estimators]
+        seed = derive_seed(seed, self.counts)
+        for start in range(0, len(replications), step):
+            part = replications[start : start + step]
+            tally = evaluate(sampler, [self.spec], measures, part, seed, kept=part.stop)[title]
+            fits += tally.keeping("error", "noise", *self.methods)
+            if progress:
+                progress(len(part))
+        return fits, estimators.refits
+
+    def summarise(self, fits: Tally, refits: Tally, where: str = "") -> pd.DataFrame:
+        """The table of `error_estimates`, and its warnings, which put `where` after the title."""
+        title, rows = f"{self.spec.title}{where}", []
+        if not fits.fits and not where:
+            raise InputError(f"{title} could not be fitted to any training set. {fits.failure}")
+        for method in self.methods:
+            columns = np.array([fits.kept.get(name, []) for name in (method, "error", "noise")])
+            estimates, truth, noise = columns[:, ~np.isnan(columns[0])]
+            rows.append({"method": method, **_statistics(estimates, truth, noise, self.reported)})
+        table = pd.DataFrame(rows)
+        for caution in self._cautions(fits, refits, table):
+            warnings.warn(f"{title}: {caution}", GaussriskWarning, stacklevel=3)
+        return table
+
+    def _draw(self, size: int, seed: np.random.SeedSequence) -> TrainingSets:
+        X, _ = self.classes.sample(size * np.array(self.counts), seed=seed)
+        own = [part.reshape(size, -1, X.shape[1]) for part in np.split(X, [size * self.counts[0]])]
+        return TrainingSets(np.concatenate(own, axis=1), np.repeat([0, 1], self.counts))
+
+    def _cautions(self, fits: Tally, refits: Tally, table: pd.DataFrame) -> list[str]:
+        found = [self.spec.caution(self.classes.p, self.counts)]
+        if failed := fits.outcomes["failed"]:
+            found.append(f"{failed_fits(failed, fits.replications)} {fits.failure}")
+        if failed := refits.outcomes["failed"]:
+            found.append(
+                f"{failed:,} of {refits.replications:,} refits failed. A bootstrap goes without "
+                "those samples, and any other method without those studies, which can bias it. "
+                f"{refits.failure}"
+            )
+        if unconverged := (both := fits.keeping() + refits).outcomes["unconverged"]:
+            found.append(unconverged_fits(unconverged, both.replications, " and refits"))
+        if table["replications"].between(1, MIN_DRAWS - 1).any():
+            found.append(f"standard errors need {MIN_DRAWS} studies or more. Raise replications.")
+        if (self.reported or 0) > 0.5:
+            found.append(
+                f"reported is an error, and {self.reported:g} is worse than guessing. For an "
+                f"accuracy of {self.reported:g}, give {1 - (self.reported or 0):g}."
+            )
+        return list(filter(None, found))
+
+
+def _statistics(
+    estimates: np.ndarray, truth: np.ndarray, noise: np.ndarray, reported: float | None
+) -> dict[str, Any]:
+    """One method's row. `noise` is the variance that simulation added to each true error."""
+    count, reliable = len(estimates), Average.of(estimates).reliable
+    if count < 2:
+        estimates = truth = noise = np.full(2, np.nan)
+    differences, unbiased = estimates - truth, len(truth) / (len(truth) - 1)
+    found = {
+        "true_error": _mean(truth),
+        "mean": _mean(estimates),
+        "bias": _mean(differences),
+        "sd": _root_mean(unbiased * (estimates - estimates.mean()) ** 2),
+        "rmse": _root_mean(differences**2 - noise),
+        "correlation": _correlation(estimates, truth, noise.mean()),
+        "q05": _quantile(estimates, 0.05),
+        "q95": _quantile(estimates, 0.95),
+        "difference_sd": _root_mean(unbiased * (differences - differences.mean()) ** 2 - noise),
+        "difference_q05": _quantile(differences, 0.05),
+        "difference_q95": _quantile(differences, 0.95),
+    }
+    if reported is not None:
+        # Agresti and Coull's two added studies of each kind keep the standard error above 0.
+        hits = int(np.sum(estimates <= reported + _ROUNDING))
+        padded = (hits + 2) / (count + 4)
+        uncertainty = math.sqrt(padded * (1 - padded) / (count + 4))
+        found["share"] = (hits / count, uncertainty) if count > 1 else (math.nan, math.nan)
+    values = {name: value for name, (value, _) in found.items()}
+    uncertainties = {f"{name}_uncertainty": error for name, (_, error) in found.items()}
+    return {**values, **uncertainties, "replications": count, "reliable": reliable}
+
+
+def _mean(draws: np.ndarray) -> tuple[float, float]:
+    return float(draws.mean()), float(draws.std(ddof=1) / math.sqrt(len(draws)))
+
+
+def _root_mean(squares: np.ndarray) -> tuple[float, float]:
+    mean, error = _mean(squares)
+    root = float(np.sqrt(np.maximum(mean, 0)))
+    return root, error / (2 * root) if root > _ROUNDING else math.sqrt(error)
+
+
+def _quantile(draws: np.ndarray, level: float) -> tuple[float, float]:
+    """Two standard errors reach both ends of the quantile's distribution-free 95% interval."""
+    reach = 2 * math.sqrt(level * (1 - level) / len(draws))
+    low, value, high = np.quantile(draws, np.clip([level - reach, level, level + reach], 0, 1))
+    return float(value), float(max(value - low, high - value) / 2)
+
+
+def _correlation(estimates: np.ndarray, truth: np.ndarray, noise: float) -> tuple[float, float]:
+    """NaN if either does not vary. The standard error is from the influence function."""
+    signal = truth.var() - noise
+    if not (estimates.std() > _ROUNDING and signal > max(noise, _ROUNDING**2)):
+        return math.nan, math.nan
+    u, v = (estimates - estimates.mean()) / estimates.std(), (truth - truth.mean()) / signal**0.5
+    value = float(np.clip(np.mean(u * v), -1, 1))
+    return value, _mean(u * v - value * (u**2 + v**2) / 2)[1]
