@@ -1,0 +1,167 @@
+"""``gaussrisk estimates``."""
+
+from __future__ import annotations
+
+import json
+import math
+import textwrap
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from gaussrisk.cli.terminal import (
+    comma_list,
+    duration,
+    json_option,
+    note,
+    plot_option,
+    print_json,
+    progress_bar,
+    save_plot,
+)
+from gaussrisk.text import counted
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from gaussrisk.evaluation.estimates import Studies
+
+_MAX_FEATURES = 50_000
+_SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
+_ANNOUNCED_SECONDS = 5
+_COLUMNS = ("mean", "bias", "sd", "rmse", "correlation", "q05", "q95", "share")
+
+
+@click.command(short_help="Find how far an estimated error can be trusted.")
+@click.option("--p", type=click.IntRange(1, _MAX_FEATURES), required=True, help="Features.")
+@click.option("--n", type=int, required=True, help="Cases, and by default controls too.")
+@click.option("--delta", type=float, help="The distance between the class means; 0 is pure noise.")
+@click.option("--auc", type=float, help="In place of --delta, the best possible AUC.")
+@click.option("--informative", type=int, help="How many features differ. By default, all.")
+@click.option("--ratio", default=1.0, help="Controls for each case.")
+@click.option("--prevalence", type=_SHARE, help="The share of cases. By default, the study's own.")
+@click.option("--classifier", default="lda", help="A name, such as lda, qda or nearest-mean.")
+@click.option("--keep", type=click.IntRange(min=1), metavar="K", help="Features to select.")
+@click.option(
+    "--select",
+    type=click.Choice(["inside", "outside"], case_sensitive=False),
+    default="inside",
+    help="Select them inside each fold or, wrongly, on all the rows first.",
+)
+@click.option(
+    "--methods", metavar="A,B", callback=comma_list, help="Such as 10-fold. By default, all."
+)
+@click.option("--reported", type=float, help="An error to judge: 0.05 for an accuracy of 95%.")
+@click.option("--replications", default=1000, help="Studies to simulate.")
+@plot_option("the estimates against the true errors")
+@click.option("--seed", type=click.IntRange(min=0), default=0, help="Seed of the simulation.")
+@json_option
+def estimates(
+    classifier: str,
+    keep: int | None,
+    prevalence: float | None,
+    replications: int,
+    plot: Path | None,
+    seed: int,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Set cross-validation, the bootstrap and other estimates against the true error.
+
+    The classes have identity covariance. For any others, call gaussrisk.error_estimates from
+    Python. The sentence on a reported error is about leave-one-out, or the first of --methods.
+
+    \b
+    Examples:
+      gaussrisk estimates --p 10 --n 20 --delta 2 --plot estimates.png
+      gaussrisk estimates --p 2000 --n 15 --delta 0 --keep 20 --select outside --reported 0.05
+    """
+    if (options["delta"] is None) == (options["auc"] is None):
+        raise click.UsageError("Give one of --delta and --auc.")
+
+    from gaussrisk.classifiers.spec import ClassifierSpec
+    from gaussrisk.evaluation.curves import counts_at
+    from gaussrisk.evaluation.estimates import Studies, check_replications
+    from gaussrisk.evaluation.seeds import whole_seed
+    from gaussrisk.gaussian.checks import check_count
+    from gaussrisk.gaussian.classes import GaussianClasses
+
+    controls, cases = counts_at(check_count(options["n"], "n"), options["ratio"])
+    shape = {name: options.pop(name) for name in ("p", "delta", "auc", "informative")}
+    share = prevalence or cases / (controls + cases)
+    classes = GaussianClasses.spherical(**shape, prevalence=share)
+    spec = ClassifierSpec.parse(classifier)
+    studies = Studies.of(classes, spec.model_copy(update={"keep": keep or spec.keep}), **options)
+
+    count = check_replications(replications)
+    if (seconds := count * studies.seconds()) > _ANNOUNCED_SECONDS:
+        note(
+            f"This may take about {duration(seconds)}. Fewer --methods or --replications save time."
+        )
+    with progress_bar(total=count, unit="replication") as bar:
+        fits, refits = studies.run(range(count), whole_seed(seed), bar.update)
+    table = studies.summarise(fits, refits)
+    judged = "leave-one-out" if options["methods"] is None else studies.methods[0]
+    sentence = _sentence(studies, table.set_index("method").loc[judged])
+
+    if as_json:
+        design = {"p": classes.p, "delta": classes.delta, "counts": studies.counts}
+        design |= {"prevalence": share, "classifier": classifier, "keep": studies.spec.keep}
+        design |= {"select": options["select"], "reported": studies.reported}
+        rows = json.loads(table.to_json(orient="records", double_precision=15))
+        print_json({**design, "estimates": rows, "summary": sentence})
+    else:
+        truth = fits.estimate()
+        heading = (
+            f"The true error of {spec.title} averages {truth.value:.4f} ± {truth.uncertainty:.4f} "
+            f"over {fits.fits:,} simulated studies. Its estimates:"
+        )
+        parts = [textwrap.fill(heading, 88), _as_text(table), textwrap.fill(sentence or "", 88)]
+        click.echo("\n\n".join(filter(None, parts)))
+    if plot:
+        from gaussrisk.plotting.estimates import studies_figure
+
+        save_plot(lambda: studies_figure(fits.kept, studies.methods, studies.reported), plot)
+
+
+def _as_text(table: pd.DataFrame) -> str:
+    columns = [name for name in _COLUMNS if name in table]
+    shown = table.set_index("method").rename_axis(None)
+    errors = shown[[f"{name}_uncertainty" for name in columns]].max()
+    shown = shown[columns]
+    shown.loc["largest std. error"] = errors.to_numpy()
+    text = shown.to_string(float_format="{:z.4f}".format, na_rep="-")
+    doubtful = table["method"][~table["reliable"] & (table["replications"] > 1)]
+    if len(doubtful):
+        text += "\n" + textwrap.fill(
+            f"The standard errors of {', '.join(doubtful)} may be too small: the estimates are "
+            "too few, or nearly all alike.",
+            88,
+        )
+    return text
+
+
+def _sentence(studies: Studies, row: pd.Series) -> str | None:
+    """How often a study of this design reports so low an error, in words that can be quoted."""
+    if studies.reported is None or math.isnan(row["share"]):
+        return None
+    classes, (controls, cases), count = studies.classes, studies.counts, row["replications"]
+    features = counted(classes.p, "independent Gaussian feature")
+    if not studies.spec.keeps_all(classes.p):
+        when = "beforehand on all the rows" if studies.select_once else "anew for each fit"
+        features = f"{studies.spec.keep:,} of {features}, chosen {when}"
+    accuracy = 100 * (1 - studies.reported)
+    signal = f"classes a distance of {classes.delta:.3g} apart" if classes.delta else "pure noise"
+    is_plain = math.isclose(classes.prevalence, cases / (controls + cases))
+    weighted = "" if is_plain else f" at a prevalence of {classes.prevalence:g}"
+    share = f"{row['share']:.1%} (standard error {row['share_uncertainty']:.1%})"
+    if row["share"] in (0, 1):
+        share = "all" if row["share"] else "none"
+    return (
+        f"On {signal}, with {counted(cases, 'case')}, {counted(controls, 'control')} and "
+        f"{features}, {studies.spec.title} shows an error by {row.name} of "
+        f"{100 * studies.reported:.4g}% or less (an accuracy of {accuracy:.4g}% or more){weighted} "
+        f"in {share} of {count:,} simulated studies, while its true error averages "
+        f"{row['true_error']:.1%}."
+    )
