@@ -41,7 +41,7 @@ class Moments:
         return self.means[..., 1, :] - self.means[..., 0, :]
 
     def pooled(self, shrinkage: float | np.ndarray = 0.0) -> np.ndarray:
-        """The unbiased pooled covariance, shrunk towards its diagonal. Each set may have a weight."""
+        """The unbiased pooled covariance, shrunk towards its diagonal by each set's weight."""
         share = (self.counts[0] - 1) / (sum(self.counts) - 2)
         pooled = share * self.covariances[..., 0, :, :]
         pooled += (1 - share) * self.covariances[..., 1, :, :]
