@@ -4,6 +4,7 @@ from .errors import InputError as InputError
 from .errors import UnreliableError as UnreliableError
 from .estimate import Estimate as Estimate
 from .evaluation.curves import learning_curve as learning_curve
+from .evaluation.estimates import error_estimates as error_estimates
 from .gaussian.classes import GaussianClasses as GaussianClasses
 from .gaussian.geometry import geometry as geometry
 from .gaussian.linear_theory import lda_error as lda_error

@@ -9,6 +9,7 @@ import click
 
 from gaussrisk.cli.compare import compare
 from gaussrisk.cli.error import error
+from gaussrisk.cli.estimates import estimates
 from gaussrisk.cli.reproduce import init, reproduce
 from gaussrisk.cli.samples_needed import samples_needed
 from gaussrisk.cli.terminal import note
@@ -39,7 +40,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[compare, error, init, reproduce, samples_needed],
+    commands=[compare, error, estimates, init, reproduce, samples_needed],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(package_name="gaussrisk", message="%(package)s %(version)s")
