@@ -17,7 +17,7 @@ experiments:
     kind: estimates
     p: 300
     delta: 2.3094
-    classifiers: {estimator: sklearn.svm.LinearSVC, dual: true, label: linear SVM}
+    classifiers: {estimator: sklearn.svm.LinearSVC, label: linear SVM}
     methods: 10-fold
     n: 500
     replications: 80

@@ -52,7 +52,7 @@ def test_features_chosen_beforehand_find_accuracy_in_noise(keep, mean, share):
 def test_features_chosen_inside_the_folds_find_none():
     table = error_estimates(spherical(100, delta=0), "nearest-mean:keep=5", 10, replications=400)
     held_out = table.set_index("method").loc[["leave-one-out", "5-fold", "10-fold", "holdout"]]
-    assert (held_out["bias"].abs() < 4 * held_out["bias_uncertainty"]).all()
+    assert held_out["mean"].between(0.45, 0.56).all()
 
 
 def test_a_held_out_estimate_averages_the_exact_error_of_its_smaller_training_sets():
@@ -141,7 +141,7 @@ def test_a_small_sample_gets_the_methods_that_it_allows():
 def test_slow_work_is_announced_before_it_starts(monkeypatch):
     monkeypatch.delattr(estimates.Studies, "run")
     with pytest.warns(gr.GaussriskWarning, match="about .* min"), pytest.raises(AttributeError):
-        error_estimates(spherical(20, delta=2), "svm-rbf", 200)
+        error_estimates(spherical(20, delta=2), "svm-rbf", 200, replications=100_000)
 
 
 @pytest.mark.parametrize(

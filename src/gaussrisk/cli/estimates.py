@@ -41,7 +41,7 @@ _COLUMNS = ("mean", "bias", "sd", "rmse", "correlation", "q05", "q95", "share")
 @click.option("--informative", type=int, help="How many features differ. By default, all.")
 @click.option("--ratio", default=1.0, help="Controls for each case.")
 @click.option("--prevalence", type=_SHARE, help="The share of cases. By default, the study's own.")
-@click.option("--classifier", default="lda", help="A name, such as lda, qda or nearest-mean.")
+@click.option("--classifier", help="A name. By default lda or, with --keep, nearest-mean.")
 @click.option("--keep", type=click.IntRange(min=1), metavar="K", help="Features to select.")
 @click.option(
     "--select",
@@ -58,7 +58,7 @@ _COLUMNS = ("mean", "bias", "sd", "rmse", "correlation", "q05", "q95", "share")
 @click.option("--seed", type=click.IntRange(min=0), default=0, help="Seed of the simulation.")
 @json_option
 def estimates(
-    classifier: str,
+    classifier: str | None,
     keep: int | None,
     prevalence: float | None,
     replications: int,
@@ -82,8 +82,7 @@ def estimates(
 
     from gaussrisk.classifiers.spec import ClassifierSpec
     from gaussrisk.evaluation.curves import counts_at
-    from gaussrisk.evaluation.estimates import Studies, check_replications
-    from gaussrisk.evaluation.seeds import whole_seed
+    from gaussrisk.evaluation.estimates import Studies
     from gaussrisk.gaussian.checks import check_count
     from gaussrisk.gaussian.classes import GaussianClasses
 
@@ -91,17 +90,13 @@ def estimates(
     shape = {name: options.pop(name) for name in ("p", "delta", "auc", "informative")}
     share = prevalence or cases / (controls + cases)
     classes = GaussianClasses.spherical(**shape, prevalence=share)
+    # Kept features often number near the points, where LDA is at its worst.
+    classifier = classifier or ("nearest-mean" if keep else "lda")
     spec = ClassifierSpec.parse(classifier)
     studies = Studies.of(classes, spec.model_copy(update={"keep": keep or spec.keep}), **options)
 
-    count = check_replications(replications)
-    if (seconds := count * studies.seconds()) > _ANNOUNCED_SECONDS:
-        note(
-            f"This may take about {duration(seconds)}. Fewer --methods or --replications save time."
-        )
-    with progress_bar(total=count, unit="replication") as bar:
-        fits, refits = studies.run(range(count), whole_seed(seed), bar.update)
-    table = studies.summarise(fits, refits)
+    with progress_bar(total=max(replications, 0), unit="replication") as bar:
+        table, fits = studies.simulate(replications, seed, _announce, bar.update)
     judged = "leave-one-out" if options["methods"] is None else studies.methods[0]
     sentence = _sentence(studies, table.set_index("method").loc[judged])
 
@@ -123,6 +118,13 @@ def estimates(
         from gaussrisk.plotting.estimates import studies_figure
 
         save_plot(lambda: studies_figure(fits.kept, studies.methods, studies.reported), plot)
+
+
+def _announce(seconds: float) -> None:
+    if seconds > _ANNOUNCED_SECONDS:
+        note(
+            f"This may take about {duration(seconds)}. Fewer --methods or --replications take less."
+        )
 
 
 def _as_text(table: pd.DataFrame) -> str:

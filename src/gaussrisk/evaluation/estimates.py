@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import time
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -15,8 +16,16 @@ import pandas as pd
 from gaussrisk.classifiers.spec import ClassifierSpec, Context
 from gaussrisk.errors import GaussriskWarning, InputError
 from gaussrisk.evaluation.curves import Classifier, counts_at
-from gaussrisk.evaluation.engine import Measure, Sampler, check_sample_size, evaluate, true_rates
-from gaussrisk.evaluation.estimators import Estimators, check_methods
+from gaussrisk.evaluation.engine import (
+    Fits,
+    Measure,
+    Sampler,
+    check_sample_size,
+    evaluate,
+    true_rates,
+)
+from gaussrisk.evaluation.estimators import Estimators, check_methods, count_refits
+from gaussrisk.evaluation.refitting import Refits, has_closed_form
 from gaussrisk.evaluation.seeds import derive_seed, whole_seed
 from gaussrisk.evaluation.tally import Tally, failed_fits, unconverged_fits
 from gaussrisk.gaussian.averages import MIN_DRAWS, Average
@@ -112,16 +121,13 @@ def error_estimates(
     True
     """
     studies = Studies.of(classes, classifier, n, methods, select, reported, ratio)
-    count, stream = check_replications(replications), whole_seed(seed)
-    if (seconds := count * studies.seconds()) > _LONG_SECONDS:
-        message = f"Refitting {studies.spec.title} may take about {seconds / 60:,.0f} min."
-        warnings.warn(message, GaussriskWarning, stacklevel=2)
-    return studies.summarise(*studies.run(range(count), stream))
 
+    def announce(seconds: float) -> None:
+        if seconds > _LONG_SECONDS:
+            message = f"Refitting {studies.spec.title} may take about {seconds / 60:,.0f} min."
+            warnings.warn(message, GaussriskWarning, stacklevel=4)
 
-def check_replications(given: object) -> int:
-    """Return the number of studies, all of whose estimates are held, or raise `InputError`."""
-    return check_count(given, "replications", minimum=2, maximum=MAX_REPLICATIONS)
+    return studies.simulate(replications, seed, announce)[0]
 
 
 @dataclass(frozen=True)
@@ -164,23 +170,45 @@ class Studies:
         names = check_methods(methods, counts)
         return cls(classes, spec, counts, names, select == "outside", reported)
 
-    def seconds(self) -> float:
-        """Roughly, the time that one study takes."""
-        estimators = Estimators(self.methods, self.select_once)
-        return estimators.seconds(self.spec, self.classes.p, self.counts)
+    def simulate(
+        self,
+        replications: int,
+        seed: Seed,
+        announce: Callable[[float], object],
+        progress: Callable[[int], object] | None = None,
+    ) -> tuple[pd.DataFrame, Tally]:
+        """Announce the seconds that all the studies may take, and give their table and fits."""
+        count = check_count(replications, "replications", minimum=2, maximum=MAX_REPLICATIONS)
+        stream, is_brief = whole_seed(seed), count * self.seconds() < 1
+        announce(count * self.seconds(None if is_brief else self._time_refit()))
+        fits, refits = self.run(range(count), stream, progress)
+        if not fits.fits:
+            raise InputError(f"{self.spec.title} could not be fitted to any set. {fits.failure}")
+        return self.summarise(fits, refits), fits
+
+    def seconds(self, refit: float | None = None) -> float:
+        """Roughly, the time of one study, from that of a `refit` or else from a formula."""
+        spec, p, rows = self.spec, self.classes.p, sum(self.counts)
+        kept = min(p, spec.keep or p)
+        selects = kept < p and not self.select_once
+        if refit is None:
+            refit = spec.model_copy(update={"keep": None}).seconds(rows, kept)
+            refit += selects * 1e-9 * (rows + 30) * p
+        is_closed = not selects and has_closed_form(spec, kept, self.counts)
+        count = count_refits(self.methods, 1 if is_closed else rows)
+        return spec.seconds(rows, p) + 5e-8 * rows * p + count * refit
 
     def run(
         self, replications: range, seed: int, progress: Callable[[int], object] | None = None
     ) -> tuple[Tally, Tally]:
         """Tally the fits, keeping each one's true ``error`` and its estimates, and the refits."""
         classes, title = self.classes, self.spec.title
-        step = min(_SETS_AT_ONCE, max(NUMBERS_AT_ONCE // (sum(self.counts) * classes.p), 1))
-        sampler = Sampler(self._draw, step, Context(classes.priors, class_names=classes.names))
+        sampler = self._sampler()
         estimators, fits = Estimators(self.methods, self.select_once), Tally()
         measures: list[Measure] = [true_rates(classes), estimators]
         seed = derive_seed(seed, self.counts)
-        for start in range(0, len(replications), step):
-            part = replications[start : start + step]
+        for start in range(0, len(replications), sampler.step):
+            part = replications[start : start + sampler.step]
             tally = evaluate(sampler, [self.spec], measures, part, seed, kept=part.stop)[title]
             fits += tally.keeping("error", "noise", *self.methods)
             if progress:
@@ -190,16 +218,35 @@ class Studies:
     def summarise(self, fits: Tally, refits: Tally, where: str = "") -> pd.DataFrame:
         """The table of `error_estimates`, and its warnings, which put `where` after the title."""
         title, rows = f"{self.spec.title}{where}", []
-        if not fits.fits and not where:
-            raise InputError(f"{title} could not be fitted to any training set. {fits.failure}")
         for method in self.methods:
             columns = np.array([fits.kept.get(name, []) for name in (method, "error", "noise")])
             estimates, truth, noise = columns[:, ~np.isnan(columns[0])]
             rows.append({"method": method, **_statistics(estimates, truth, noise, self.reported)})
         table = pd.DataFrame(rows)
         for caution in self._cautions(fits, refits, table):
-            warnings.warn(f"{title}: {caution}", GaussriskWarning, stacklevel=3)
+            warnings.warn(f"{title}: {caution}", GaussriskWarning, stacklevel=4)
         return table
+
+    def _sampler(self) -> Sampler:
+        classes = self.classes
+        step = min(_SETS_AT_ONCE, max(NUMBERS_AT_ONCE // (sum(self.counts) * classes.p), 1))
+        return Sampler(self._draw, step, Context(classes.priors, class_names=classes.names))
+
+    def _time_refit(self) -> float | None:
+        """Time a few refits, since the formula can be out tenfold for an outside estimator."""
+        sampler, rows, seconds = self._sampler(), np.arange(sum(self.counts)), list[float]()
+
+        def measure(fits: Fits) -> dict[str, np.ndarray]:
+            refits = Refits(fits, select_once=self.select_once)
+            for row in (0, 1):  # the first also makes the sums that all refits share
+                start = time.perf_counter()
+                refits.verdicts(np.delete(rows, row), rows == row, np.random.default_rng(0))
+                seconds.append((time.perf_counter() - start) / len(fits.made))
+            return {}
+
+        size = int(np.clip(0.1 / self.spec.seconds(len(rows), self.classes.p), 1, sampler.step))
+        evaluate(sampler, [self.spec], [measure], range(size), 0)
+        return min(seconds, default=None)
 
     def _draw(self, size: int, seed: np.random.SeedSequence) -> TrainingSets:
         X, _ = self.classes.sample(size * np.array(self.counts), seed=seed)

@@ -5,16 +5,14 @@ simulated class are exchangeable, so a stack of sets can share its folds and sti
 Bootstrap samples differ in how many rows they repeat, so each set draws its own.
 """
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from gaussrisk.classifiers.spec import ClassifierSpec
 from gaussrisk.errors import InputError
 from gaussrisk.evaluation.engine import Fits
-from gaussrisk.evaluation.refitting import Refits, has_closed_form, times_drawn, verdicts_of
+from gaussrisk.evaluation.refitting import Refits, times_drawn, verdicts_of
 from gaussrisk.evaluation.resampling import bootstrap_rows, held_out_rows, stratified_folds
 from gaussrisk.evaluation.tally import Tally
 from gaussrisk.gaussian.training_sets import Counts
@@ -106,17 +104,12 @@ class Estimators:
         self.refits += Tally(outcomes=refits.outcomes, remarks=refits.remarks)
         return {method: found[method] for method in self.methods}
 
-    def seconds(self, spec: ClassifierSpec, p: int, counts: Counts) -> float:
-        """Roughly, the time to draw one set, fit it, and make these estimates."""
-        rows, kept = sum(counts), min(p, spec.keep or p)
-        selects = kept < p and not self.select_once
-        refits = Counter({**_FOLDS, "holdout": 1})
-        refits["leave-one-out"] = rows if selects or not has_closed_form(spec, kept, counts) else 1
-        count = sum(refits[method] for method in self.methods)
-        count += BOOTSTRAP_SAMPLES * any(method.startswith("bootstrap") for method in self.methods)
-        each = spec.model_copy(update={"keep": None}).seconds(rows, kept)
-        each += 5e-9 * rows * kept + selects * 1e-9 * (rows + 30) * p
-        return spec.seconds(rows, p) + 5e-8 * rows * p + count * each
+
+def count_refits(methods: Sequence[str], left_out: int) -> int:
+    """The refits that these methods make of one set, if leave-one-out makes `left_out`."""
+    each = {**_FOLDS, "holdout": 1, "leave-one-out": left_out}
+    bootstraps = any(method.startswith("bootstrap") for method in methods)
+    return sum(each.get(method, 0) for method in methods) + BOOTSTRAP_SAMPLES * bootstraps
 
 
 def bootstrap_estimates(
