@@ -32,6 +32,9 @@ class Plain:
         self.seen.append(X[:, 0].tolist())
         return self.learn(X, y), (), True
 
+    def inputs(self, table):
+        return table.X
+
     def classify(self, rule, X):
         return rule(X), rule(X) > 0
 

@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING
 import click
 
 from gaussrisk.cli.reproduce import FOLDER
-from gaussrisk.cli.terminal import comma_list, json_option, note, print_json, progress_bar
+from gaussrisk.cli.table_options import table_options
+from gaussrisk.cli.terminal import json_option, note, print_json, progress_bar
 from gaussrisk.errors import InputError
 
 if TYPE_CHECKING:
@@ -24,31 +25,23 @@ _NAME = "compare"
 """Of the study that -o runs, and of its one experiment."""
 
 
+def _classifiers(_context: object, _option: object, text: str | None) -> list[str] | None:
+    if text is None:
+        return None
+    from gaussrisk.classifiers.spec import split_classifiers
+
+    return split_classifiers(text)
+
+
 @click.command(short_help="Rank classifiers on your own table.")
 @click.argument("table", type=click.Path(path_type=Path))
-@click.option(
-    "--label", required=True, metavar="COLUMN", help="The column of classes, by name or number."
-)
-@click.option(
-    "--positive", metavar="CLASS", help="The class of the cases. It is set against all others."
-)
-@click.option(
-    "--features",
-    metavar="A,B",
-    callback=comma_list,
-    help="Use only these columns. Quote as in CSV.",
-)
-@click.option(
-    "--group",
-    metavar="COLUMN",
-    help="The column of subjects, whose rows stay in one fold, or 'none'. By default, a column "
-    "that plainly names repeated subjects.",
-)
+@table_options(label_required=True)
 @click.option(
     "--classifiers",
     metavar="A,B",
-    callback=comma_list,
-    help="By default lda, qda, nearest-mean, slp, svm-linear and svm-rbf.",
+    callback=_classifiers,
+    help="Names, each with any options as in lda:shrinkage=auto. By default lda, qda, "
+    "nearest-mean, slp, svm-linear and svm-rbf.",
 )
 @click.option(
     "--prevalence",
@@ -56,7 +49,15 @@ _NAME = "compare"
     metavar="Q",
     help="The positive class's share of new cases. By default, its share of the rows.",
 )
-@click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
+@click.option(
+    "--permutations",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="Give each classifier a p-value, from this many shuffles of the classes.",
+)
+@click.option(
+    "--ratio", type=float, help="With -o, the controls for each case in the learning curves."
+)
 @click.option("--seed", type=click.IntRange(min=0), default=0, help="Seed of the folds and fits.")
 @click.option("-o", "--output", type=FOLDER, help="Also write figures and a report here.")
 @json_option
@@ -64,16 +65,19 @@ _NAME = "compare"
 def compare(
     table: Path,
     classifiers: list[str] | None,
+    ratio: float | None,
     seed: int,
     output: Path | None,
     as_json: bool,
     snakemake_arguments: Sequence[str],
     **options: str | float | list[str] | None,
 ) -> None:
-    """Rank classifiers on a TABLE, a text file or workbook with a row for each case.
+    """Rank classifiers on a TABLE with a row for each case, and say if more rows will help.
 
-    Each gets its cross-validated error, AUC, sensitivity and specificity, and its error under the
-    fitted Gaussian model. With -o, arguments after -- go to Snakemake.
+    It is a text file, a workbook, or an SPSS, Stata, SAS or Parquet file. Each classifier gets its
+    cross-validated error, AUC, sensitivity and specificity, its error under the fitted Gaussian
+    model, and its outlook at twice and four times the rows. With -o, arguments after -- go to
+    Snakemake.
 
     \b
     Examples:
@@ -93,6 +97,10 @@ def compare(
     }
     if classifiers is not None:
         settings["classifiers"] = classifiers
+    if ratio is not None:
+        if output is None:
+            raise click.UsageError("--ratio shapes the learning curves, which need -o.")
+        settings["ratio"] = ratio
     parameters = _validate(settings)
 
     result: TableComparison | None

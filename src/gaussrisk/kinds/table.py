@@ -15,7 +15,9 @@ from gaussrisk.kinds.base import Block, Model, confirm_read
 from gaussrisk.kinds.comparison import Comparison, Names
 from gaussrisk.kinds.running import Tables
 from gaussrisk.userdata import curves, ranking
-from gaussrisk.userdata.folds import fold_plan
+from gaussrisk.userdata.encoding import encoded_names
+from gaussrisk.userdata.folds import MAX_FOLDS, fold_plan
+from gaussrisk.userdata.permutations import MAX_PERMUTATIONS
 from gaussrisk.userdata.reading.limits import MAX_FILE_MB
 from gaussrisk.userdata.reading.reader import Table, read_table
 from gaussrisk.userdata.scene import scene_tables
@@ -25,6 +27,7 @@ _NO_CURVES = {"classifier": str, "n": int, "error": float, "uncertainty": float,
 
 # The blocks are planned without reading the table. These stand in for what that would tell.
 _TYPICAL_P, _TYPICAL_N, _TYPICAL_FITS, _MOST_ROWS = 10, 100, 40, 4_000
+_SHUFFLES_PER_BLOCK = 100
 _BYTES_PER_ROW, _BYTES_PER_SECOND = 100, 10**7
 
 
@@ -34,19 +37,29 @@ class TableSource(Model):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     path: Path
-    """A text file or a workbook, relative to the study file."""
+    """A text, workbook, SPSS, Stata, SAS or Parquet file, relative to the study file."""
     label: str = Field(min_length=1)
     """The column that holds each row's class, by its name or its number from 1."""
     positive: str | None = None
-    """The class to set against all others. Needed if there are more than two."""
+    """The cases. Without `negative`, they are set against all other classes."""
+    negative: str | None = None
+    """The controls. With `positive`, any other class is left out."""
     features: Names | None = None
-    """The columns to classify by. By default, every usable numeric column."""
+    """The columns to classify by. By default, all that hold measurements or categories."""
+    exclude: Names | None = None
+    """Columns to leave out."""
+    missing: Names | None = None
+    """Further codes that mean no value, each `CODE` or `COLUMN=CODE`."""
+    transpose: bool = False
+    """Whether the samples are in columns."""
     sheet: str | None = None
     """The sheet of a workbook."""
     group: str | None = Field(default=None, min_length=1)
     """The column that names each row's subject, or `none`. By default, one that plainly does."""
     prevalence: float | None = Field(default=None, gt=0, lt=1)
     """The positive class's share of new cases. By default, its share of the rows."""
+    permutations: int = Field(default=0, ge=0, le=MAX_PERMUTATIONS)
+    """How many times to shuffle the classes, for each classifier's p-value."""
 
     @field_validator("group", mode="before")
     @classmethod
@@ -83,6 +96,12 @@ class Parameters(Comparison):
         for index, spec in enumerate(self.classifiers):
             seconds = reading + _TYPICAL_FITS * replication_seconds([spec], rows, _TYPICAL_P)
             planned.append(Block(seconds, {"part": "errors", "classifier": index}))
+            stop = self.table.permutations + bool(self.table.permutations)
+            for start in range(0, stop, _SHUFFLES_PER_BLOCK):
+                ends = [start, min(start + _SHUFFLES_PER_BLOCK, stop)]
+                key = {"part": "shuffles", "classifier": index, "numbers": ends}
+                fits = MAX_FOLDS * (ends[1] - start) / _TYPICAL_FITS
+                planned.append(Block(reading + fits * (seconds - reading), key))
         planned.append(Block(2 + reading, {"part": "boundaries"}))
         for point, n in enumerate(self.n or [_TYPICAL_N] * curves.DEFAULT_POINTS):
             counts = counts_at(n, self.ratio)
@@ -104,7 +123,7 @@ class Parameters(Comparison):
         if self.n:
             points = sum(counts_at(max(self.n), self.ratio))
             for spec in self.classifiers:
-                check_sample_size(spec, points, len(table.features))
+                check_sample_size(spec, points, len(encoded_names(table)))
 
     @property
     def _file_bytes(self) -> int:
@@ -121,6 +140,8 @@ def run_block(parameters: Parameters, key: dict[str, Any], seed: int) -> Tables:
             return ranking.describe(setup)
         case "errors":
             return ranking.measure(setup, specs[key["classifier"]])
+        case "shuffles":
+            return ranking.shuffle(setup, specs[key["classifier"]], range(*key["numbers"]))
         case "boundaries":
             return scene_tables(setup, [setup.trainer(spec) for spec in specs])
     try:
@@ -159,6 +180,8 @@ def load_table(source: TableSource) -> Table:
 
 @lru_cache(maxsize=1)
 def _read(source: TableSource, _version: tuple[int, ...]) -> Table:
-    table = read_table(source.path, **source.model_dump(exclude={"path", "prevalence"}))
+    table = read_table(
+        source.path, **source.model_dump(exclude={"path", "prevalence", "permutations"})
+    )
     table.X.flags.writeable = table.y.flags.writeable = False
     return table

@@ -13,6 +13,7 @@ from gaussrisk.kinds.results import Results
 from gaussrisk.kinds.table import Parameters
 from gaussrisk.plotting.boundaries import sample_figure
 from gaussrisk.plotting.curves import draw_curves
+from gaussrisk.plotting.outlook import draw_outlook
 from gaussrisk.plotting.styles import (
     BAND,
     BAYES_STYLE,
@@ -27,6 +28,12 @@ from gaussrisk.plotting.theme import INK, MUTED, literal, panels, subplots
 from gaussrisk.text import quote
 from gaussrisk.userdata.scene import KEPT_POINTS
 
+_OUTLOOK = (
+    "The error and the AUC to expect at one, two and four times the table's rows, with 95% "
+    "intervals. They are extrapolated from the cross-validation and the fit to the training rows, "
+    "and do not rest on the Gaussian model."
+)
+
 
 def tables(parameters: Parameters) -> dict[str, str]:
     """The public tables' captions."""
@@ -34,6 +41,8 @@ def tables(parameters: Parameters) -> dict[str, str]:
         MAIN: "Classifiers ranked by cross-validated error, beside their error under two Gaussians "
         "fitted to the table, corrected for optimism. Sensitivity is for class_1. Uncertainties "
         f"are one standard error. {_weights(parameters)}{parameters.rlzee_remark}",
+        "outlook": f"{_OUTLOOK} {_weights(parameters)}",
+        "verdicts": "Whether the gain from four times the rows is worth having.",
         "normality": "How Gaussian each class looks: Mardia's skewness and kurtosis, and the "
         "Shapiro-Wilk test of its least Gaussian feature.",
         "curves": f"{_curves_caption(parameters)} The error's uncertainty is that of the "
@@ -43,11 +52,12 @@ def tables(parameters: Parameters) -> dict[str, str]:
 
 
 def figures(parameters: Parameters, name: str) -> list[FigureInfo]:
-    """The boundaries, the two errors, the AUC and the rates, and the learning curves."""
+    """The boundaries, the two errors, the AUC and the rates, the outlook, and the curves."""
     return [
         _boundaries(name),
         _errors(f"{name}-errors", parameters),
         _rates(f"{name}-rates"),
+        _outlook(f"{name}-outlook", parameters),
         _curves(f"{name}-curves", parameters),
     ]
 
@@ -120,6 +130,29 @@ def _rates(name: str) -> FigureInfo:
         "Each classifier's cross-validated AUC, and its sensitivity and specificity at its own "
         "threshold, with bars of two standard errors each way.",
         "Three panels of estimates with error bars, with a row for each classifier.",
+        draw=draw,
+    )
+
+
+def _outlook(name: str, parameters: Parameters) -> FigureInfo:
+    def draw(results: Results) -> Figure:
+        figure, axes = subplots(1, 2, height=2.8)
+        styles = classifier_styles(parameters.classifiers)
+        for ax, metric in zip(axes, ("error", "auc"), strict=True):
+            draw_outlook(ax, results.table("outlook"), styles, metric)
+        shown = set(results.table("outlook")["classifier"])
+        if shown:
+            add_legend(
+                figure, {title: styles[title] for title in styles if title in shown}, grow=True
+            )
+        return figure
+
+    return FigureInfo(
+        name,
+        f"Will more data help? {_OUTLOOK} The table's own noise moves a classifier's three points "
+        f"together. Classifiers are set slightly apart, to show their bars. {_weights(parameters)}",
+        "Two panels, with each classifier's error and AUC against the number of rows.",
+        table="outlook",
         draw=draw,
     )
 

@@ -8,6 +8,7 @@ times the relative overfitting rate. benchmarks/table_calibration.py measures th
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import harmonic_mean
 from typing import NamedTuple
@@ -22,7 +23,7 @@ from gaussrisk.userdata.reading.reader import Table
 from gaussrisk.userdata.subjects import effective_subjects, rows_by_subject, subjects_of
 from gaussrisk.userdata.training import Model, Trainer
 
-_TRAINING_ROWS_SCORED = 2_000  # of each class
+_ROWS_SCORED = 2_000  # of each class
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ class CrossValidation:
         The share of pairs, one row of each class, in which class 1 has the higher score.
     fold_errors
         `error` in each fold, with a row for each repeat.
+    folds
+        The fold in which each row was held out, likewise.
     unconverged_fits
         The fits that stopped before their optimum, and were scored as they stopped.
     """
@@ -49,6 +52,7 @@ class CrossValidation:
     balanced: Estimate
     auc: Estimate
     fold_errors: np.ndarray
+    folds: np.ndarray
     unconverged_fits: int
 
 
@@ -63,16 +67,11 @@ def cross_validate(trainer: Trainer, fitted: Model, table: Table, *, seed: int) 
     InputError
         If any fold cannot be fitted, since the folds that can are not a fair sample.
     """
-    X, y, shape = table.X, table.y, fold_plan(table)
+    X, y, shape = trainer.inputs(table), table.y, fold_plan(table)
     split_seed, *fit_seeds = np.random.SeedSequence(seed).generate_state(1 + math.prod(shape))
     folds = assign_folds(table, int(split_seed))
-    score, wrong, unconverged = np.empty(folds.shape), np.empty(folds.shape), 0
-    for (repeat, fold), fit_seed in zip(np.ndindex(shape), fit_seeds, strict=True):
-        test = folds[repeat] == fold
-        model, _, converged = trainer.fit(X[~test], y[~test], int(fit_seed))
-        score[repeat, test], said = trainer.classify(model, X[test])
-        wrong[repeat, test] = said != y[test]
-        unconverged += not converged
+    score, said, unconverged = held_out_scores(trainer, X, y, folds, fit_seeds)
+    wrong = (said != y).astype(float)
 
     def rate(weights: ArrayLike | None) -> _Measure:
         return _error_rate(wrong, folds, table, weights)
@@ -87,8 +86,35 @@ def cross_validate(trainer: Trainer, fitted: Model, table: Table, *, seed: int) 
         balanced=rate((0.5, 0.5)).estimate(overfitting),
         auc=_auc(score, folds, table).estimate(overfitting),
         fold_errors=error.by_fold,
+        folds=folds,
         unconverged_fits=unconverged,
     )
+
+
+def held_out_scores(
+    trainer: Trainer, X: np.ndarray, y: np.ndarray, folds: np.ndarray, seeds: Sequence[int]
+) -> tuple[np.ndarray, np.ndarray, int]:
+    """Each row's score and predicted class in each repeat, and how many fits did not converge."""
+    score, said, unconverged = np.empty(folds.shape), np.empty(folds.shape, dtype=bool), 0
+    for (repeat, fold), seed in zip(np.ndindex(len(folds), folds.max() + 1), seeds, strict=True):
+        test = folds[repeat] == fold
+        model, _, converged = trainer.fit(X[~test], y[~test], int(seed))
+        score[repeat, test], said[repeat, test] = trainer.classify(model, X[test])
+        unconverged += not converged
+    return score, said, unconverged
+
+
+def thinned(y: np.ndarray, share: float | None = None) -> np.ndarray:
+    """Mark evenly spaced rows: this share of each class, or else as many as are worth scoring."""
+    chosen = np.zeros(len(y), dtype=bool)
+    for k in (0, 1):
+        rows = np.flatnonzero(y == k)
+        if share is None:
+            chosen[rows[:: 1 + len(rows) // _ROWS_SCORED]] = True
+        else:
+            count = max(int(share * len(rows)), 1)
+            chosen[rows[np.arange(count) * len(rows) // count]] = True
+    return chosen
 
 
 def corrected_standard_error(by_fold: np.ndarray) -> float:
@@ -119,11 +145,10 @@ class _Measure(NamedTuple):
 
 def _overfitting_rate(trainer: Trainer, fitted: Model, table: Table, wrong: np.ndarray) -> float:
     """The share of a fit's lead over chance that held-out rows lose (Efron and Tibshirani 1997)."""
-    training, held_out = 0.0, 0.0
+    training, held_out, scored = 0.0, 0.0, thinned(table.y)
     for k in (0, 1):
-        rows = np.flatnonzero(table.y == k)
-        rows = rows[:: 1 + len(rows) // _TRAINING_ROWS_SCORED]
-        training += np.mean(trainer.classify(fitted, table.X[rows])[1] != k) / 2
+        rows = scored & (table.y == k)
+        training += np.mean(trainer.classify(fitted, trainer.inputs(table)[rows])[1] != k) / 2
         held_out += wrong[:, rows].mean() / 2
     if held_out <= training:
         return 0.0

@@ -170,6 +170,7 @@ def _replicate(trainer: Trainer, model: FittedModel, seed: int) -> list[float]:
 def _true_error(classes: GaussianClasses, fitted: Model, seed: int, points: int) -> Estimate:
     if isinstance(fitted, BaseEstimator | Rule):
         return classes.true_error(fitted, seed=seed, points=points)
+    assert callable(fitted)  # the model's rows need no encoder
     rates = classes.simulated_rates(fitted, points=points, seed=seed)
     error = classes.priors @ [rates["class_0_error"], rates["class_1_error"]]
     return Estimate(float(error), np.sqrt(rates["noise"]), False)

@@ -5,6 +5,7 @@ import numpy as np
 from gaussrisk.errors import InputError
 from gaussrisk.evaluation.resampling import stratified_folds
 from gaussrisk.text import quote
+from gaussrisk.userdata.reading.layout import option
 from gaussrisk.userdata.reading.reader import Table
 from gaussrisk.userdata.subjects import subject_counts, subjects_of
 
@@ -29,7 +30,7 @@ def fold_plan(table: Table) -> tuple[int, int]:
             if table.group is None
             else f"All rows of class {name} belong to one subject of {quote(table.group)}, and "
             "cross-validation needs two. Add subjects or, if the rows are independent, set "
-            "--group none (in a study, `group`)."
+            f"{option('group', ' none')}."
         )
     repeats = 1 if rows > 2_000 or p > 300 else 2 if rows > 500 else 5
     pairs_of_subjects = (subjects_of(table).max() + 1) // 2

@@ -6,11 +6,13 @@ user should be told is a table too, under the key ``notes``.
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from gaussrisk.classifiers.fitting import Fit
 from gaussrisk.classifiers.spec import ClassifierSpec, Context
 from gaussrisk.errors import InputError, UnreliableError
 from gaussrisk.estimate import Estimate
@@ -23,6 +25,7 @@ from gaussrisk.userdata.cross_validation import (
     corrected_standard_error,
     cross_validate,
 )
+from gaussrisk.userdata.encoding import Encoding, as_frame, encoded, prepares_columns
 from gaussrisk.userdata.fitted_model import (
     ROWS_PER_FEATURE,
     FittedModel,
@@ -31,6 +34,9 @@ from gaussrisk.userdata.fitted_model import (
     model_error,
 )
 from gaussrisk.userdata.folds import fold_plan
+from gaussrisk.userdata.outlook import COLUMNS, outlook
+from gaussrisk.userdata.permutations import p_value, shuffled_errors
+from gaussrisk.userdata.reading.layout import option
 from gaussrisk.userdata.reading.reader import Table
 from gaussrisk.userdata.subjects import (
     effective_subjects,
@@ -46,6 +52,7 @@ FEW_SUBJECTS = 10
 """With fewer in a class, two standard errors each way need not make a 95% interval."""
 
 _UNLIKE_UNITS = 10  # a ratio of standard deviations, at which one feature drowns another
+_TOO_GOOD, _TOO_GOOD_FOR_FEW = 0.99, 0.9  # AUCs; few is under ROWS_PER_FEATURE in a class
 _UNMEASURED = {
     "error": math.nan,
     "uncertainty": math.nan,
@@ -99,19 +106,49 @@ class Setup:
         """The seed of one random stream, which no other stream depends on."""
         return derive_seed(derive_seed(self.run_seed, "table"), purpose)
 
+    @cached_property
+    def numeric(self) -> Table:
+        """The table, encoded and filled once, for the Gaussian model and for figures."""
+        return encoded(self.table)
+
     def trainer(self, classifier: ClassifierSpec) -> Trainer:
-        """What fits this classifier to rows of the table."""
-        table = self.table
+        """What fits this classifier to rows of `numeric`."""
+        table = self.numeric
         return Trainer(classifier, Context(self.priors, True, table.classes, table.features))
+
+    def fit(self, classifier: ClassifierSpec) -> tuple[Trainer, Fit]:
+        """What fits this classifier to rows of the table itself, and its fit to all of them.
+
+        A user's estimator that prepares its own columns gets a DataFrame. What cannot take that
+        gets numbers, which it is offered first if the table holds nothing else.
+        """
+        table, seed = self.table, self.seed("fit")
+        plain = replace(self.trainer(classifier), encoding=Encoding.of(table))
+        estimator = classifier.make_estimator(plain.context, 0) if classifier.is_outside else None
+        if estimator is None or not prepares_columns(estimator):
+            return plain, plain.fit(table.X, table.y, seed)
+        own = replace(plain, encoding=None, frame=as_frame(table, estimator))
+        faults = {}
+        for trainer in (own, plain) if plain.encoding else (plain, own):
+            try:
+                made = trainer.fit(trainer.inputs(table), table.y, seed)
+            except Exception as error:  # a user's step may fail in any way
+                faults[trainer] = " ".join(str(error).split())
+                continue
+            if own in faults:
+                note = f"got encoded and filled numbers, since on the DataFrame: {faults[own]}"
+                made = made._replace(notes=(note, *made.notes))
+            return trainer, made
+        raise InputError(faults[own])
 
     def model(self) -> FittedModel:
         """The table's Gaussians. Raises `InputError` if the rows cannot support them."""
-        return fit_model(self.table, self.priors, self.seed("one row each"))
+        return fit_model(self.numeric, self.priors, self.seed("one row each"))
 
 
 def describe(setup: Setup) -> dict[str, pd.DataFrame]:
     """Return ``normality``, ``features``, ``method``, and the notes on the table as a whole."""
-    table = setup.table
+    table = setup.numeric
     sample, normality = one_row_each(table, setup.seed("one row each")), []
     for k, name in enumerate(table.classes):
         tests = assess_normality(sample.X[sample.y == k], seed=setup.seed("normality"))
@@ -129,31 +166,33 @@ def describe(setup: Setup) -> dict[str, pd.DataFrame]:
         "unit": unit_of(table),
         "group": table.group or "",
         "prevalence": setup.prevalence or math.nan,
+        "parameters": len(table.features),
     }
     return {
         "normality": pd.DataFrame(normality),
-        "features": pd.DataFrame({"feature": table.features}),
+        "features": pd.DataFrame({"feature": setup.table.features}),
         "method": pd.DataFrame([method]),
         "notes": _notes([*table.notes, *_table_cautions(setup)]),
     }
 
 
 def measure(setup: Setup, classifier: ClassifierSpec) -> dict[str, pd.DataFrame]:
-    """Return a row of ``errors``, notes and, if the classifier can be fitted, its ``folds``."""
-    table, trainer = setup.table, setup.trainer(classifier)
+    """Return a row of ``errors`` and notes and, if it can be fitted, ``folds`` and the outlook."""
+    table = setup.table
     title, stage = classifier.title, ""
     row = {"classifier": title, **_UNMEASURED, "average": classifier.average}
     row["class_0"], row["class_1"] = table.classes
     try:
-        whole = trainer.fit(table.X, table.y, setup.seed("fit"))
+        trainer, whole = setup.fit(classifier)
         stage = "With a fold of the rows held out: "
         tested = cross_validate(trainer, whole.model, table, seed=setup.seed("folds"))
+        ahead, verdict = outlook(trainer, whole.model, table, tested, seed=setup.seed("outlook"))
     except (InputError, UnreliableError) as error:
         return {
             "errors": pd.DataFrame([row | {"failure": f"{stage}{error}"}]),
             "notes": _notes([f"{title}: could not be fitted, and is not ranked. {stage}{error}"]),
         }
-    notes = [*whole.notes, *_classifier_cautions(trainer, table, tested)]
+    notes = [*whole.notes, *_classifier_cautions(trainer, setup.numeric, tested)]
     used = trainer.counts_used(np.bincount(table.y)).sum()
     row |= _cross_validated_columns(tested) | _model_columns(setup, trainer, tested.error, notes)
     row["subsample"] = used if used < len(table.y) else 0
@@ -161,15 +200,40 @@ def measure(setup: Setup, classifier: ClassifierSpec) -> dict[str, pd.DataFrame]
     return {
         "errors": pd.DataFrame([row]),
         "folds": pd.DataFrame({"classifier": title, "error": tested.fold_errors.ravel()}),
+        "outlook": ahead,
+        "verdicts": pd.DataFrame({"classifier": [title], "verdict": verdict}),
         "notes": _notes([f"{title}: {note}" for note in notes]),
     }
 
 
+def shuffle(setup: Setup, classifier: ClassifierSpec, numbers: range) -> dict[str, pd.DataFrame]:
+    """Return some of a classifier's ``shuffles``. Number 0 has the true classes."""
+    try:
+        trainer = setup.fit(classifier)[0]
+    except (InputError, UnreliableError):  # said once, by `measure`
+        return {}
+    return {"shuffles": shuffled_errors(trainer, setup.table, numbers, setup.seed("shuffles"))}
+
+
 def rank(tables: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
-    """From the other steps' tables, return ``main``, best first and failures last, and notes."""
+    """From the other steps' tables, return notes, and ``main`` and the outlook, best first."""
     main = tables["errors"].sort_values("error", kind="stable", ignore_index=True)
     main["near_best"] = main["classifier"].isin(_near_best(tables, main["classifier"].iloc[0]))
-    return {"main": main, "notes": _notes([*_ranking_cautions(tables, main)])}
+    ranked, notes = {"main": main}, [*_ranking_cautions(tables, main)]
+    for key, columns in (("outlook", COLUMNS), ("verdicts", ("classifier", "verdict"))):
+        rows = tables.get(key, pd.DataFrame(columns=columns, dtype=float))
+        ranked[key] = main[["classifier"]].merge(rows.astype({"classifier": str}))
+    if "shuffles" in tables:
+        shuffles = dict(list(tables["shuffles"].groupby("classifier")))
+        fitted = main.loc[main["error"].notna(), "classifier"]
+        main["p_value"] = pd.Series({i: p_value(shuffles[title]) for i, title in fitted.items()})
+        notes += [
+            f"{title}: {failed:,} of its {len(shuffles[title]) - 1:,} shuffles could not be "
+            "fitted. They count against it, so its p-value is too large."
+            for title in fitted
+            if (failed := shuffles[title]["error"].isna().sum())
+        ]
+    return ranked | {"notes": _notes(notes)}
 
 
 def _notes(notes: list[str]) -> pd.DataFrame:
@@ -202,8 +266,11 @@ def _model_columns(
         model = setup.model()
     except InputError:  # said once, by `describe`
         return {}
+    if trainer.frame is not None:
+        notes.append("prepares its own columns, so it has no error under the Gaussian model.")
+        return {}
     try:
-        modelled = model_error(trainer, model, seed=setup.seed("model"))
+        modelled = model_error(setup.trainer(trainer.spec), model, seed=setup.seed("model"))
     except (InputError, UnreliableError) as error:
         notes.append(f"has no error under the model. On a sample of it: {error}")
         return {}
@@ -228,7 +295,7 @@ def _scarce_class(table: Table) -> int | None:
 
 
 def _table_cautions(setup: Setup) -> Iterator[str]:
-    table, unit, p = setup.table, unit_of(setup.table), len(setup.table.features)
+    table, unit, p = setup.table, unit_of(setup.table), len(setup.numeric.features)
     if (k := _scarce_class(table)) is not None:
         count = subject_counts(table)[k]
         uneven = ", of which a few hold most of its rows" if count >= FEW_SUBJECTS else ""
@@ -241,6 +308,11 @@ def _table_cautions(setup: Setup) -> Iterator[str]:
     except InputError as error:
         yield f"No Gaussian model was fitted, so it gives no errors or curves. {error}"
         return
+    if table is not setup.numeric:
+        yield (
+            "The Gaussian model and the tests of normality take the encoded and filled columns for "
+            "measurements. The cross-validated results and the outlook do not rest on them."
+        )
     if table.group:
         yield (
             "The Gaussian model and the tests of normality use one random row of each subject. The "
@@ -266,16 +338,16 @@ def _classifier_cautions(trainer: Trainer, table: Table, tested: CrossValidation
     if unconverged := tested.unconverged_fits:
         yield unconverged_fits(unconverged, tested.fold_errors.size)
     spec, share = trainer.spec, counts[1] / counts.sum()
-    if trainer.context.priors is not None and spec.name and not spec.takes_priors:
+    if trainer.context.priors is not None and not spec.is_outside and not spec.takes_priors:
         yield f"takes no priors, so it learns from the table's prevalence of {share:.3g}."
     unscaled_by_default = spec.standardize is None and not spec.standardizes_tables
-    if spec.name and spec.depends_on_units and unscaled_by_default:
+    if not spec.is_outside and spec.depends_on_units and unscaled_by_default:
         sd = table.X.std(axis=0)
         if sd.max() > _UNLIKE_UNITS * sd.min():
             yield (
                 f"depends on the features' units, and {quote(table.features[sd.argmax()])} varies "
                 f"{sd.max() / sd.min():.3g} times as much as {quote(table.features[sd.argmin()])}. "
-                "In a study or in Python, set its option `standardize` to weigh them alike."
+                f"To weigh them alike, ask for {spec.name}:standardize=true."
             )
 
 
@@ -314,6 +386,14 @@ def _ranking_cautions(tables: Mapping[str, pd.DataFrame], main: pd.DataFrame) ->
     if math.isnan(prevalence):
         prevalence = classes["rows"].iloc[1] / classes["rows"].sum()
     best, guess = main.iloc[0], min(prevalence, 1 - prevalence)
+    few = classes["subjects"].min() < ROWS_PER_FEATURE * method["parameters"]
+    if (auc := main["auc"].max()) >= (_TOO_GOOD_FOR_FEW if few else _TOO_GOOD):
+        yield (
+            f"An AUC of {auc:.3f} is high enough to check for leaks that the table cannot show. If "
+            "the columns were chosen from many by looking at these classes, it is too good: give "
+            "them all, and let each fold choose, as lda:keep=10 does. If a column was recorded "
+            f"after the class was known, such as a follow-up time, name it in {option('exclude')}."
+        )
     if best["error"] + best["uncertainty"] >= guess:
         commoner = classes["class"].iloc[int(prevalence > 0.5)]
         yield (

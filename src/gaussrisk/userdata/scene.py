@@ -23,7 +23,7 @@ _GRID_NUMBERS = 10**7  # a boundary's grid points, times the features
 
 def scene_tables(setup: Setup, trainers: Sequence[Trainer]) -> dict[str, pd.DataFrame]:
     """Return ``frame``, ``points``, ``gaussians`` and ``boundaries``."""
-    table, (rows, p) = setup.table, setup.table.X.shape
+    table, (rows, p) = setup.numeric, setup.numeric.X.shape
     order = np.random.default_rng(setup.seed("shown")).permutation(rows)
     shown = np.sort(np.concatenate([order[table.y[order] == k][:KEPT_POINTS] for k in (0, 1)]))
     plane = _plane(table.X, table.y)

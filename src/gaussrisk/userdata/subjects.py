@@ -39,4 +39,4 @@ def one_row_each(table: Table, seed: int) -> Table:
         return table
     order = np.random.default_rng(seed).permutation(len(table.y))
     rows = np.sort(order[np.unique(table.groups[order], return_index=True)[1]])
-    return replace(table, X=table.X[rows], y=table.y[rows], groups=None)
+    return replace(table, X=table.X[rows], y=table.y[rows], groups=None, origin=None)

@@ -17,17 +17,22 @@ _REORDERING = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
 _ERRORS = {"cross-validated": "", "Gaussian model": "model_", "balanced": "balanced_"}
 """Each heading, and the prefix of its columns."""
 _RATES = {"AUC": "auc", "sensitivity": "sensitivity", "specificity": "specificity"}
+_P = "p-value"
+_OUTLOOK = "Will more data help? What to expect from more rows of the same kind:"
 
 
 def as_text(tables: Mapping[str, pd.DataFrame], notes: Sequence[str] = ()) -> str:
-    """The ranking and the verdict on normality, for a terminal, with no final line end."""
+    """The ranking, the outlook and the verdict on normality, with no final line end."""
     cells = _cells(tables["main"]).map(escape_controls)
     fitted = cells[tables["main"]["error"].notna()]
+    ahead, rates = _outlook_cells(tables["outlook"]), cells.columns.intersection([*_RATES, _P])
     paragraphs = [
         _heading(tables),
-        _aligned(cells.drop(columns=[*_RATES])),
-        _aligned(fitted[["", "classifier", *_RATES]]) if len(fitted) else [],
+        _aligned(cells.drop(columns=rates)),
+        _aligned(fitted[["", "classifier", *rates]]) if len(fitted) else [],
         _wrapped(" ".join(_explanations(tables))),
+        [_OUTLOOK, *_aligned(ahead)] if len(ahead) else [],
+        [line for verdict in tables["verdicts"]["verdict"] for line in _wrapped(verdict)],
         ["How Gaussian the data looks:", *(f"  {verdict}" for verdict in _verdicts(tables))],
         [line for note in notes for line in _wrapped(f"Note: {note}")],
     ]
@@ -41,11 +46,17 @@ def as_html(tables: Mapping[str, pd.DataFrame], notes: Sequence[str] = ()) -> st
         return "".join(f"<{tag}>{html.escape(escape_controls(line))}</{tag}>" for line in lines)
 
     cells = _cells(tables["main"]).map(escape_controls)
+    ahead, outlook = _outlook_cells(tables["outlook"]), ""
+    if len(ahead):
+        outlook = tagged("p", [_OUTLOOK]) + ahead.to_html(index=False, border=0)
+        outlook += f"<ul>{tagged('li', list(tables['verdicts']['verdict']))}</ul>"
     return (
         '<div class="tex2jax_ignore mathjax_ignore">'
         + tagged("p", ["; ".join(_heading(tables)) + "."])
         + cells.to_html(index=False, border=0)
-        + tagged("p", [" ".join(_explanations(tables)), "How Gaussian the data looks:"])
+        + tagged("p", [" ".join(_explanations(tables))])
+        + outlook
+        + tagged("p", ["How Gaussian the data looks:"])
         + f"<ul>{tagged('li', _verdicts(tables))}</ul>"
         + (f"<p><b>Notes</b></p><ul>{tagged('li', notes)}</ul>" if notes else "")
         + "</div>"
@@ -71,6 +82,8 @@ def as_dict(tables: Mapping[str, pd.DataFrame]) -> dict[str, object]:
         "positive": list(classes)[1],
         "prevalence": method["prevalence"],
         "classifiers": classifiers,
+        "outlook": _records(tables["outlook"]),
+        "verdicts": dict(tables["verdicts"].to_numpy().tolist()),
         "normality": classes,
         "cross_validation": {key: method[key] for key in ("repeats", "folds")},
         "notes": list(tables["notes"]["note"]),
@@ -124,8 +137,25 @@ def _cells(main: pd.DataFrame) -> pd.DataFrame:
             cells[heading] = _estimate(row[f"{prefix}error"], row[f"{prefix}uncertainty"])
         for heading, column in _RATES.items():
             cells[heading] = _estimate(row[column], row[f"{column}_uncertainty"])
+        if "p_value" in row:
+            cells[_P] = "-" if row["p_value"] is None else f"{row['p_value']:.2g}"
         rows.append(cells | {" ": ", ".join(text for text, applies in remarks.items() if applies)})
     return pd.DataFrame(rows)
+
+
+def _outlook_cells(outlook: pd.DataFrame) -> pd.DataFrame:
+    def interval(row: dict[str, Any], key: str) -> str:
+        if row[key] is None:
+            return "-"
+        return f"{row[key]:.3f} ({row[f'{key}_low']:.3f} to {row[f'{key}_high']:.3f})"
+
+    cells = {
+        "classifier": outlook["classifier"].mask(outlook["classifier"].duplicated(), ""),
+        "rows": [f"{rows:,}" for rows in outlook["rows"]],
+        "error (95% interval)": [interval(row, "error") for row in _records(outlook)],
+        "AUC (95% interval)": [interval(row, "auc") for row in _records(outlook)],
+    }
+    return pd.DataFrame(cells).map(escape_controls)
 
 
 def _estimate(value: float | None, uncertainty: float) -> str:
@@ -152,6 +182,13 @@ def _explanations(tables: Mapping[str, pd.DataFrame]) -> Iterator[str]:
     )
     if method["prevalence"]:
         yield f"The first two errors take {positive} to be {method['prevalence']:g} of new cases."
+    if "p_value" in main:
+        shuffles = counted(tables["shuffles"]["shuffle"].max(), "shuffle")
+        whole = "" if method["unit"] == "row" else f", each {method['unit']} kept whole"
+        yield (
+            f"A p-value sets the balanced error against {shuffles} of the classes{whole}. It does "
+            "not allow for choosing the best of several classifiers."
+        )
     if main["model_error"].notna().any():
         yield f"The model's errors include up to {main['optimism'].max():+.4f} for its optimism."
     if len(near := list(main.loc[main["near_best"], "classifier"])) > 1:

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator
 
 from gaussrisk.classifiers.fitting import Fit, build, fit, fit_sets
@@ -12,17 +13,41 @@ from gaussrisk.classifiers.scores import predictions, scores
 from gaussrisk.classifiers.spec import ClassifierSpec, Context
 from gaussrisk.errors import InputError
 from gaussrisk.gaussian.training_sets import TrainingSets
+from gaussrisk.userdata.encoding import Encoder, Encoding
+from gaussrisk.userdata.reading.reader import Table
 
-Model: TypeAlias = BaseEstimator | Callable[[np.ndarray], np.ndarray]
+
+class Encoded(NamedTuple):
+    """A model of encoded and filled rows, with what it learned to do to them."""
+
+    encoder: Encoder
+    model: Any
+
+
+Model: TypeAlias = BaseEstimator | Callable[[np.ndarray], np.ndarray] | Encoded
 """A fitted estimator, or a rule that scores rows."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Trainer:
-    """A classifier, and what each of its fits is told."""
+    """A classifier, and what each of its fits is told.
+
+    Attributes
+    ----------
+    encoding
+        What each fit does first, if the table has categories or holes.
+    frame
+        In place of that, the table for a user's estimator that prepares its own columns.
+    """
 
     spec: ClassifierSpec
     context: Context
+    encoding: Encoding | None = None
+    frame: pd.DataFrame | None = None
+
+    def inputs(self, table: Table) -> np.ndarray:
+        """The table's rows as this trainer takes them. Choose among them by a boolean mask."""
+        return table.X if self.frame is None else self.frame
 
     def counts_used(self, counts: np.ndarray) -> np.ndarray:
         """How many rows of each class a fit uses: the same share of both, but at least one."""
@@ -35,8 +60,18 @@ class Trainer:
         used = self.counts_used(counts)
         if (used < counts).any():
             order = np.random.default_rng(seed).permutation(len(y))
-            rows = np.sort(np.concatenate([order[y[order] == k][: used[k]] for k in (0, 1)]))
+            chosen = np.concatenate([order[y[order] == k][: used[k]] for k in (0, 1)])
+            rows = np.isin(np.arange(len(y)), chosen)
             X, y = X[rows], y[rows]
+        if self.frame is not None:
+            return fit(build(self.spec, **vars(self.context), seed=seed), X, y)
+        if self.encoding is None:
+            return self._fit_numbers(X, y, seed)
+        encoder = self.encoding.fit(X)
+        made = self._fit_numbers(encoder(X), y, seed)
+        return made._replace(model=Encoded(encoder, made.model))
+
+    def _fit_numbers(self, X: np.ndarray, y: np.ndarray, seed: int) -> Fit:
         sets = TrainingSets(X[None], y)
         if self.spec.uses_only_moments(sets.p, sets.counts):
             # That path is for Gaussian samples, which have no constant or collinear features.
@@ -50,9 +85,11 @@ class Trainer:
 
     def classify(self, model: Model, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """A fitted model's score for each row of `X`, and whether it says class 1."""
+        if isinstance(model, Encoded):
+            model, X = model.model, model.encoder(X)
         try:
             score = scores(model, X)
             # An outside estimator need not predict by the sign of its scores.
-            return score, score > 0 if self.spec.name else predictions(model, X)
+            return score, predictions(model, X) if self.spec.is_outside else score > 0
         except ValueError as error:
             raise InputError(f"It cannot classify some rows: {error}") from error

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from gaussrisk.decoding import decode
 from gaussrisk.errors import InputError
-from gaussrisk.storage import decode
 
 UNICODE = ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"]
 
@@ -12,6 +12,13 @@ UNICODE = ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"]
 @pytest.mark.parametrize("text", ["a,b\r\n1,2\r\n", "größe,一类别\n1.5,健康\n2.5,病\n"])
 def test_unicode_is_read_with_or_without_a_mark(text, encoding, mark):
     assert decode((mark + text).encode(encoding), "f") == text
+
+
+@pytest.mark.parametrize("sign", "−≥µé±°€")
+@pytest.mark.parametrize("rows", [1, 40, 30_000])
+def test_one_sign_among_many_digits_is_still_utf_8(sign, rows):
+    text, notes = "sample,balance\n" + "S005,0.691\n" * rows + f"S011,{sign}2\n", []
+    assert (decode(text.encode(), "f", notes), notes) == (text, [])
 
 
 def test_other_bytes_are_windows_1252():

@@ -62,3 +62,46 @@ def test_a_gene_table_is_read_whole():
     genes = np.random.default_rng(0).normal(size=(8, 50_000)).round(2)
     frame = pd.DataFrame(genes).add_prefix("g").assign(status=list("abababab"))
     assert np.array_equal(read_table(frame, "status").X, genes)
+
+
+@pytest.mark.parametrize("name", ["pair", "Pair ID", "matched_set", "stratum"])
+def test_matched_pairs_stay_together_and_are_no_feature(frame, name):
+    table = read_table(frame.assign(**{name: ROWS % 30}), "status")
+    assert (table.group, table.features) == (name, ("a", "b"))
+    assert table.groups[:30].tolist() == table.groups[30:].tolist()
+    assert "30 matched sets" in " ".join(table.notes)
+
+
+def test_a_column_that_only_looks_like_pairs_is_pointed_out(frame):
+    table = read_table(frame.assign(k=ROWS % 30), "status")
+    assert (table.groups, table.features) == (None, ("a", "b", "k"))
+    assert "If they name matched sets, keep each together with --group" in table.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [("batch", [1, 2]), ("Study site", ["Oslo", "Rome"]), ("x", ["run A", "run B"])],
+)
+def test_a_batch_never_becomes_a_feature_in_silence(frame, name, values):
+    confounded = frame.assign(**{name: np.array(values)[(ROWS + 4) // 30 % 2]})
+    table = read_table(confounded, "status")
+    assert name in table.features
+    for part in (f"{name!r} predicts the class", "from 13% to 87%", "--group", "--exclude"):
+        assert part in table.notes[-1]
+    # Leaving it out does not take it out of the markers.
+    (note,) = read_table(confounded, "status", exclude=name).notes
+    assert "--group" in note
+    assert "--exclude" not in note
+    assert "predicts" not in " ".join(read_table(confounded, "status", group=name).notes)
+    even = read_table(frame.assign(**{name: np.array(values)[ROWS % 2]}), "status")
+    assert "may name batches or sites. It is used as a feature" in even.notes[-1]
+
+
+@pytest.mark.parametrize("name", ["days in hospital", "capital_run_length", "grade"])
+def test_a_measurement_that_predicts_the_class_is_no_batch(frame, name):
+    assert read_table(frame.assign(**{name: (ROWS + 4) // 30 % 2}), "status").notes == ()
+
+
+def test_rows_that_are_mostly_holes_are_not_copies(frame):
+    frame.loc[::6, ["a", "b"]] = np.nan
+    assert read_table(frame, "status").groups is None

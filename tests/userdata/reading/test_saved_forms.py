@@ -82,8 +82,8 @@ FORMS = {
 def test_the_result_is_that_of_the_clean_file(read, form):
     table = read(FORMS[form])
     assert table.X.tolist() == X
-    assert table.y.tolist() == [1, 0, 1, 0]
-    assert (table.features, table.classes) == (("größe", "mass"), ("ill", "well"))
+    assert table.y.tolist() == [0, 1, 0, 1]
+    assert (table.features, table.classes) == (("größe", "mass"), ("well", "ill"))
 
 
 def test_a_clean_file_needs_no_note(read):
@@ -155,7 +155,7 @@ def test_numbers(read, text, values):
         (GERMAN.replace("status", "group"), "It has 'größe', 'mass' and 'group'"),
         (CLEAN.replace("mass", "status"), "more than one column called 'status'"),
         (each_line(lambda line: f'"{line}"'), "only one column"),
-        ("status,a,b,a,b,a,b\nx,1,2,3,4,5,6\ny,2,1,3,5,5,4\n", "Transpose it"),
+        ("status,a,b,a,b,a,b\nx,1,2,3,4,5,6\ny,2,1,3,5,5,4\n", "Read it with --transpose"),
         (HEADER, "no rows below it"),
         ("", "is empty"),
         ("\n,,\n", "is empty"),
@@ -179,7 +179,7 @@ ARFF = (
 @pytest.mark.parametrize(("text", "label"), [(CLEAN, "status"), (ARFF, "status"), (BODY, 3)])
 def test_arff_no_header_and_compression_give_the_same_numbers(read, text, label, pack):
     table = read(pack(text.encode()), label)
-    assert (table.X.tolist(), table.y.tolist()) == (X, [1, 0, 1, 0])
+    assert (table.X.tolist(), table.y.tolist()) == (X, [0, 1, 0, 1])
 
 
 def test_a_row_of_data_is_not_taken_for_the_header(read):

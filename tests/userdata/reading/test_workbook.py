@@ -49,7 +49,7 @@ def test_a_table_with_a_title_margins_dates_and_a_side_note(read):
     rows[2] += [None, "check this"]
     table = read(workbook(data=[["Assay"], [], *rows]))
     assert table.X.ravel().tolist() == VALUES
-    assert table.notes[-1] == "Left out 1 text column: 'day'."
+    assert table.notes[-1] == "Left out 1 date column: 'day'."
 
 
 def test_numbers_stored_as_text(read):

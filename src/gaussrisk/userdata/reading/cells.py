@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from gaussrisk.text import fold
@@ -22,6 +23,8 @@ CHUNK_CELLS = 100_000
 """How many cells are held as Python strings at once, since those take three times the room."""
 
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
+_BOUNDED = re.compile(r"(?P<sign>[<>]=?|[≤≥＜＞]) ?(?P<limit>.+)")
+_BELOW_LIMIT = re.compile(r"(< ?|below |b)(l?lo[dq]|m?dl|lq|ql)", re.IGNORECASE)
 _INFINITE = re.compile(r"[-+−]?(inf|infinity|∞)", re.IGNORECASE)
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _TO_ASCII = _FULL_WIDTH | str.maketrans(
@@ -102,10 +105,21 @@ def identity(cell: str) -> str:
     return fold(cell)
 
 
+def value_codes(cells: NDArray) -> NDArray[np.int64]:
+    """Number the distinct values from 0, however each is spelt, and give -1 for a missing one."""
+    codes, spellings = pd.factorize(cells.astype(object))
+    keys = [None if key in UNKNOWN else key for key in map(identity, spellings)]
+    return pd.factorize(np.array(keys, dtype=object))[0][codes]
+
+
 READING = np.dtype(
-    [("point", float), ("comma", float), ("unit", "U1"), ("accounting", bool), ("word", bool)]
+    [
+        *[("point", float), ("comma", float), ("unit", "U1"), ("accounting", bool)],
+        *[("word", bool), ("bound", np.int8)],
+    ]
 )
-"""The fields of `Number`, and whether the cell `is_word`."""
+"""The fields of `Number`, whether the cell is a word, and -1 or 1 if it lies below or above a
+limit. The number in ``<0.7`` is that limit, and ``<LOD`` has none."""
 
 
 def read_cells(cells: NDArray) -> NDArray[np.void]:
@@ -141,8 +155,16 @@ def _read_chunk(cells: NDArray, readings: NDArray[np.void]) -> None:
 
     rest = ~np.isfinite(value)
     others = cells[rest].tolist()
-    known = {cell: (*read_number(cell), is_word(cell)) for cell in set(others)}
+    known = {cell: _reading(cell) for cell in set(others)}
     readings[rest] = np.array([known[cell] for cell in others], READING)
+
+
+def _reading(cell: str) -> tuple[object, ...]:
+    if _BELOW_LIMIT.fullmatch(cell):
+        return *NOT_A_NUMBER, False, -1
+    if (bounded := _BOUNDED.fullmatch(cell)) and is_number(bounded["limit"]):
+        return *read_number(bounded["limit"]), False, -1 if cell[0] in "<≤＜" else 1
+    return *read_number(cell), is_word(cell), 0
 
 
 def _bare_number(text: str) -> float:

@@ -1,18 +1,19 @@
 """Choose the columns that are features, and say why each other one is left out."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from gaussrisk.errors import InputError
-from gaussrisk.text import counted, listing, quote
-from gaussrisk.userdata.reading.cells import has_number
-from gaussrisk.userdata.reading.layout import Grid, find_column
-
-FEATURES_OPTION = "--features (in a study, `features`)"
+from gaussrisk.text import counted, fold, listing, quote, tidy
+from gaussrisk.userdata.reading.cells import UNKNOWN, has_number, value_codes
+from gaussrisk.userdata.reading.layout import Grid, find_column, option
+from gaussrisk.userdata.reading.limits import MAX_CATEGORIES
 
 _ID_NAME = re.compile(
     r"(.* )?(id|uid|date|timestamp)|id .*|(sample|patient|subject|record|row|case)id|id(num|no|nr)"
@@ -24,11 +25,32 @@ _COUNTER_NAME = re.compile(
 )
 _R_INDEX_NAME = re.compile(r"X(\.\d+)?")
 _NO_NAME = re.compile(r"column 1|[01]|[vx]1")
+_FREE_TEXT_NAME = re.compile(r"(.* )?(comments?|notes?|remarks?|description|free text)")
+_DATE = re.compile(
+    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ]\w{1,9}[-/. ]\d{2,4}|\d\d?:\d\d)\b.*|\d{4}-\d\d-\d\dT.*"
+)
+_TO_KEEP = {
+    "ID": f" To keep one, list it in {option('features')}.",
+    "mostly empty": f" To keep one, list it in {option('features')}.",
+    "mixed": " Each has numbers and many words. If the words stand for no value, name them with "
+    f"{option('missing')}.",
+    "class-naming": " Each separates the classes by itself. To keep one, list it in "
+    f"{option('features')}.",
+}
 _LONG_ENOUGH = 20
 """With fewer rows, a measurement may look like a counter by chance."""
 _NEIGHBOURS = 28
 """A measurement has about half as many ties as values one apart. With this many of the latter,
 the chance of no tie is about exp(-14), or one in a million."""
+
+
+class Categories(NamedTuple):
+    """A categorical column."""
+
+    codes: NDArray[np.int64]
+    """An index into `levels` for each row, or -1 for a missing value."""
+    levels: tuple[str, ...]
+    """The commonest first."""
 
 
 def name_words(name: str) -> str:
@@ -86,57 +108,102 @@ def locate_features(grid: Grid, wanted: Sequence[str], subjects: int | None) -> 
     for column, count in Counter(columns).items():
         if count > 1 or column in roles:
             problem = roles.get(column, "is listed twice")
-            raise InputError(f"Column {grid.title(column)} {problem}. Correct {FEATURES_OPTION}.")
+            raise InputError(
+                f"Column {grid.title(column)} {problem}. Correct {option('features')}."
+            )
     return columns
 
 
 def choose_features(
     grid: Grid,
     readings: NDArray[np.void],
-    wanted: list[int] | None,
-    ids: NDArray[np.bool_],
-    subjects: int | None,
-    notes: list[str],
-) -> list[int]:
-    """Check the `wanted` columns, or else choose every one that holds a measurement."""
-    rows = len(readings)
-    numbers, words = has_number(readings).sum(axis=0), readings["word"].sum(axis=0)
-    candidates: Collection[int] = range(len(grid.names) - grid.index_levels)
-    left_out: dict[str, list[int]] = defaultdict(list)
-    chosen = []
-    for column in candidates if wanted is None else wanted:
-        if column in (grid.label, subjects):
-            continue
-        reason = "text" if words[column] >= max(1, numbers[column]) else None
-        reason = reason or (None if numbers[column] else "empty")
-        if wanted is not None and reason:
-            example = f", such as {cite_words(grid, readings, column, 1)}" if words[column] else ""
-            raise InputError(
-                f"Column {grid.title(column)} is {reason}{example}, but a feature needs numbers. "
-                f"Leave it out of {FEATURES_OPTION}."
-            )
-        if wanted is None:
-            if not grid.names[column]:
-                if not any(grid.cells[:, column]):
-                    continue
-                reason = "unnamed index"
-            elif ids[column] and not reason:
-                reason = "ID"
-            elif not reason and numbers[column] < rows / 2:
-                reason = "mostly empty"
+    y: NDArray[np.int64],
+    candidates: Sequence[int],
+    ids: Collection[int] | None,
+    left_out: dict[str, list[int]],
+) -> dict[int, Categories | None]:
+    """Find the `candidates` of categories, or of measurements (None). The rest join `left_out`.
+
+    `ids` is None if the user listed the candidates. Each is then used if it can be, or refused.
+    """
+    rows, listed = len(readings), ids is None
+    numbers = (has_number(readings) & (readings["bound"] == 0)).sum(axis=0)
+    bounded, words = np.count_nonzero(readings["bound"], axis=0), readings["word"].sum(axis=0)
+    # Without a plain number beside them, '<40' and '>60' are categories.
+    numbers, words = numbers + bounded * (numbers > 0), words + bounded * (numbers == 0)
+    is_text = (words >= np.maximum(numbers, 1)) | (words > max(3, rows / 10))
+    chosen: dict[int, Categories | None] = {}
+    for column in candidates:
+        categories, reason, filled = None, None, numbers[column]
+        if column in grid.dates:
+            reason = "date"
+        elif is_text[column] or column in grid.categorical:
+            categories = _categories(grid.cells[:, column], column in grid.categorical)
+            filled = (categories.codes >= 0).sum()
+            reason = _unusable(categories, grid.names[column], y, listed) if filled else "empty"
+            if reason == "text" and numbers[column] > filled / 4 and words[column]:
+                reason = "mixed"
+        elif not filled:
+            reason = "empty"
+        if ids is None:
+            if reason:
+                raise _refusal(grid, readings, column, reason)
+        elif not grid.names[column]:
+            if not any(grid.cells[:, column]):
+                continue
+            reason = "unnamed index"
+        elif not reason:
+            reason = "ID" if column in ids else "mostly empty" if filled < rows / 2 else None
         if reason:
-            left_out[reason].append(column)
-        elif words[column] > max(3, rows / 10):  # such as <0.1, seldom missing by chance
-            raise InputError(
-                f"Column {grid.title(column)} holds numbers, but also "
-                f"{counted(words[column], 'word')}, such as "
-                f"{cite_words(grid, readings, column, 3)}. "
-                f"Correct or empty those cells, or list the other columns in {FEATURES_OPTION}."
-            )
+            left_out.setdefault(reason, []).append(column)
         else:
-            chosen.append(column)
-    notes.extend(left_out_note(grid, reason, columns) for reason, columns in left_out.items())
+            chosen[column] = categories
     return chosen
+
+
+def _categories(cells: NDArray, declared: bool) -> Categories:
+    """Letter case tells categories apart only where they are declared, as genotypes may be."""
+    texts = cells.astype(object)
+    if declared:
+        codes, spellings = pd.factorize(texts)
+        known = [None if fold(text) in UNKNOWN else text for text in spellings]
+        codes = pd.factorize(np.array(known, dtype=object))[0][codes]
+    else:
+        codes = value_codes(cells)
+    _, first, sizes = np.unique(codes[codes >= 0], return_index=True, return_counts=True)
+    names = [*map(tidy, texts[codes >= 0][first])]
+    order = sorted(range(len(names)), key=lambda code: (-sizes[code], fold(names[code])))
+    return Categories(np.append(np.argsort(order), -1)[codes], tuple(names[i] for i in order))
+
+
+def _unusable(categories: Categories, name: str, y: NDArray[np.int64], listed: bool) -> str | None:
+    """Say what a column of words is, if not categories that a classifier can learn from."""
+    known, count, words = categories.codes >= 0, len(categories.levels), name_words(name)
+    if listed:
+        return None if count <= min(max(known.sum() / 2, 2), MAX_CATEGORIES) else "text"
+    if all(map(_DATE.fullmatch, categories.levels[:20])):
+        return "date"
+    most = min(max(known.sum() / 5, min(known.sum() / 3, 10), 2), MAX_CATEGORIES / 10)
+    if count > most or _FREE_TEXT_NAME.fullmatch(words):
+        return "text"
+    if _ID_NAME.fullmatch(words):
+        return "ID"
+    pure = len(np.unique(2 * categories.codes[known] + y[known])) == count
+    return "class-naming" if pure and count > 1 and known.sum() >= 8 else None
+
+
+def _refusal(grid: Grid, readings: NDArray[np.void], column: int, reason: str) -> InputError:
+    example = cite_words(grid, readings, column, 1)
+    problem = {
+        "empty": "is empty",
+        "date": "holds dates",
+        "text": "has too many different values to be categories",
+        "mixed": f"holds numbers, but also many words, such as {example}",
+    }[reason]
+    other = f", or name its words with {option('missing')}" * (reason == "mixed")
+    return InputError(
+        f"Column {grid.title(column)} {problem}. Leave it out of {option('features')}{other}."
+    )
 
 
 def cite_words(grid: Grid, readings: NDArray[np.void], column: int, most: int | None = None) -> str:
@@ -145,11 +212,36 @@ def cite_words(grid: Grid, readings: NDArray[np.void], column: int, most: int | 
     return listing([grid.cite(column, index) for index in rows])
 
 
-def left_out_note(grid: Grid, reason: str, columns: Sequence[int]) -> str:
+def columns_named(grid: Grid, reason: str, columns: Sequence[int]) -> str:
     """Count and name the columns that are left out for one reason."""
     names = listing([*map(grid.title, columns)], most=30)
-    note = f"Left out {counted(len(columns), f'{reason} column')}: {names}."
-    return f"{note} To keep one, list it in {FEATURES_OPTION}." if reason == "ID" else note
+    return f"{counted(len(columns), f'{reason} column')} ({names})"
+
+
+def left_out_note(grid: Grid, reason: str, columns: Sequence[int]) -> str:
+    """The same as a sentence, with any way to keep them."""
+    names = listing([*map(grid.title, columns)], most=30)
+    count = counted(len(columns), f"{reason} column")
+    return f"Left out {count}: {names}.{_TO_KEEP.get(reason, '')}"
+
+
+def category_notes(grid: Grid, categorical: dict[int, Categories]) -> list[str]:
+    """Say which columns are read as categories, and which spellings are taken for one."""
+    if not categorical:
+        return []
+    sizes = [f"{grid.title(i)} ({len(own.levels):,})" for i, own in categorical.items()]
+    notes = [
+        f"Read {counted(len(sizes), 'column')} as categories: {listing(sizes, most=30)}. Each "
+        "category but the commonest becomes a feature of 0 or 1."
+    ]
+    respelt = [
+        grid.title(i)
+        for i, own in categorical.items()
+        if len(set(grid.cells[own.codes >= 0, i].tolist())) > len(own.levels)
+    ]
+    if respelt:
+        notes.append(f"Letter case and spacing do not tell categories apart in {listing(respelt)}.")
+    return notes
 
 
 def distinct_names(names: Sequence[str], notes: list[str]) -> tuple[str, ...]:

@@ -5,9 +5,9 @@ The header is the row that names the label column. Titles, units, comments and t
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import chain, islice
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain, dropwhile, islice, zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +30,11 @@ _SUMMARIES = frozenset(
     | {"sd", "std", "stdev", "std dev", "standard deviation", "min", "max", "minimum", "maximum"}
     | {"summe", "gesamt", "mittelwert", "moyenne", "合计", "合計"}
 )
+
+
+def option(name: str, value: str = "") -> str:
+    """Name one of the reader's options, in a way that serves wherever it can be given."""
+    return f"--{name}{value} (in Python or a study, `{name}`)"
 
 
 class Row(NamedTuple):
@@ -56,6 +61,10 @@ class Grid:
     """None for a workbook."""
     index_levels: int = 0
     """How many of the last columns are a DataFrame's index."""
+    categorical: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
+    """The columns that the source declares to be categories, each with their order if any."""
+    dates: frozenset[int] = frozenset()
+    """The columns that it declares to be dates or times."""
 
     def title(self, column: int) -> str:
         """Show a column's name in a message."""
@@ -152,8 +161,12 @@ def gather(
     notes: list[str],
     *,
     header_first: bool = False,
+    transpose: bool = False,
 ) -> Grid:
     """Find the header among `rows`, unless it is known to come first, and gather the data."""
+    if transpose:
+        rows = _transposed(rows, label, name)
+        notes.append(f"Transposed {name}, so a row's number in a message is that of its column.")
     head = list(head_of(rows))
     index, is_header = (0, True) if header_first else _find_start(head, label, name)
     if index:
@@ -193,11 +206,26 @@ def gather(
     return grid
 
 
+def _transposed(rows: Iterator[Row], label: str, name: str) -> Iterator[Row]:
+    """Turn columns into rows, without the titles above the table and the remarks below it."""
+    head = list(head_of(rows))
+    width, table = _usual_width(head), list[list[str]]()
+    for row in dropwhile(lambda row: 2 * _filled(row) < width, chain(head, rows)):
+        if len(row.cells) > 1:
+            table.append(row.cells)
+            check_shape(name, width, len(table))
+    if table and len(table[0]) == width - 1 and fold(table[0][0]) != fold(label):
+        table[0].insert(0, "")  # R does not name its first column
+    return make_rows(enumerate(zip_longest(*table, fillvalue=""), start=1))
+
+
 def _find_start(head: Sequence[Row], label: str, name: str) -> tuple[int, bool]:
     """Return the index of the table's first row, and whether that row is a header."""
     width = _usual_width(head)
     if width > 1 and tidy(label).isdecimal():  # data may well hold the same number
         index, is_header = _first_row(head)
+        if is_header and _is_position(label, width) and _has_a_class(head[index:], int(label) - 1):
+            return index, False
         if _is_position(label, width) or (is_header and tidy(label) in head[index].cells):
             return index, is_header
     found = header_index(head, label)
@@ -209,6 +237,14 @@ def _find_start(head: Sequence[Row], label: str, name: str) -> tuple[int, bool]:
             label, [*map(fold, _names(head[found], label))].index(fold(label)), name
         )
     return found, True
+
+
+def _has_a_class(rows: Sequence[Row], label: int) -> bool:
+    """Tell a first row of categories from a header, by a class that other rows have too."""
+    first, *others = (row.cells for row in rows)
+    own = first[label : label + 1]
+    shared = any(cells[label : label + 1] == own and cells != first for cells in others)
+    return shared and any(map(is_word, own))
 
 
 def _label_is_value(label: str, column: int, name: str) -> InputError:
@@ -254,10 +290,10 @@ def _read_header(
         column = min(int(label), len(names)) - 1
     else:
         column = locate(label, names, "column", name)
-    if column == 0 and len(names) > 6 and len(set(names[1:])) == 2 and all(names):
+    if column == 0 and len(names) > 6 and 2 <= len(set(names[1:])) <= len(names) / 3 and all(names):
         raise InputError(
             f"{name} seems to have a column for each case, with the classes in row "
-            f"{header.number}. Transpose it, so that each case is a row."
+            f"{header.number}. Read it with {option('transpose')}."
         )
     if _has_row_names(below, len(names), column):
         notes.append("The header is one name short, so took the first column for R's row names.")

@@ -1,6 +1,7 @@
 """Find what would make cross-validation optimistic.
 
-That is a subject with several rows, a row that was copied, or a feature that gives away the class.
+That is a subject with several rows, a matched pair, a row that was copied, a batch that goes with
+the class, or a feature that gives the class away.
 """
 
 import math
@@ -13,14 +14,13 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.special import gammainc
+from scipy.stats import chi2_contingency
 
 from gaussrisk.errors import InputError
 from gaussrisk.text import counted, quote, rows_named
-from gaussrisk.userdata.reading.cells import UNKNOWN, has_number, identity
-from gaussrisk.userdata.reading.features import FEATURES_OPTION, name_words, whole_columns
-from gaussrisk.userdata.reading.layout import Grid, column_notes
-
-GROUP_OPTION = "--group (in a study, `group`)"
+from gaussrisk.userdata.reading.cells import has_number, value_codes
+from gaussrisk.userdata.reading.features import name_words, whole_columns
+from gaussrisk.userdata.reading.layout import Grid, column_notes, option
 
 _PERSON = "patient|subject|subj|participant|person|individual|donor|volunteer|proband|speaker|mouse"
 _UNIT = "pat|pt|animal|rat|child|user|customer|client|student|case|sample|specimen|family|household"
@@ -31,6 +31,16 @@ _SUBJECT_NAMES = (  # the plainest first, each with the fewest values that tell 
     (re.compile(rf"(.* )?({_UNIT}) ?(id|uid|identifier|code)( ({_NUMBER}))?|id ({_UNIT})"), 6),
 )
 _POSSIBLE_SUBJECT_NAME = re.compile(rf"(.* )?({_UNIT}|{_NUMBER})")
+_PAIR_NAME = re.compile(rf"(.* )?(pair|match|matched|matching|set|stratum|strata) ?({_NUMBER})?")
+_BATCH = re.compile(
+    r"batch|site|cent(er|re|ro)|zentrum|plate|run|lab|laboratory|hospital|clinic|institution|cohort"
+    r"|study|dataset|scanner|instrument|machine|operator|lot|lote|chip|slide|cage|date"
+)
+_MEASURE = re.compile(r"time|days|length|distance|stay|count|total|mean|size|visits|of|in|to|per")
+_FOLLOW_UP = re.compile(
+    r"(.* )?(follow ?up|fu ?time|surv(ival)? ?(time|days|months|years)|time to|censor(ed)?"
+    r"|(os|pfs|dfs|rfs|fu) (time|days|months|years))( .*)?"
+)
 _CODE = re.compile(r"[^\W\d][\w-]*\d\w*")
 _FEWEST_SUBJECTS = 10
 """For a column whose name does not say that it holds subjects."""
@@ -52,11 +62,14 @@ def find_subjects(
     is_whole = whole_columns(readings)
     is_text = readings["word"].sum(axis=0) > has_number(readings).sum(axis=0)
     has_codes = is_whole | is_text | (has_number(readings).mean(axis=0) < 0.5)
-    hints = []
+    hints, classes = [], value_codes(grid.cells[labelled, grid.label])
+    for column in (i for i in words if has_codes[i] and _PAIR_NAME.fullmatch(words[i])):
+        if _are_matched(value_codes(grid.cells[labelled, column]), classes, share=0.5):
+            return column, []
     for pattern, fewest in _SUBJECT_NAMES:
         sizes = {}
         for column in (i for i in words if has_codes[i] and pattern.fullmatch(words[i])):
-            codes = _codes(grid.cells[labelled, column])
+            codes = value_codes(grid.cells[labelled, column])
             if fewest <= codes.max() + 1 < (codes >= 0).sum():
                 sizes[column] = codes.max()
             elif codes.max() + 1 >= fewest and (codes < 0).mean() >= 0.4:
@@ -66,18 +79,22 @@ def find_subjects(
         if sizes:  # a patient holds samples, so the coarsest is the safest
             return min(sizes, key=sizes.__getitem__), []
 
-    classes = _codes(grid.cells[labelled, grid.label])
     for column in [i for i in words if is_whole[i] or is_text[i]][:_MOST_CANDIDATES]:
         cells, title = grid.cells[labelled, column], grid.title(column)
-        if is_text[column]:
-            codes = pd.factorize(cells.astype(object))[0]
+        codes = pd.factorize(cells.astype(object))[0]
+        if _are_matched(codes, classes, share=1) and np.ptp(np.bincount(codes)) == 0:
+            hints.append(
+                f"Each value of column {title} has the same few rows, of both classes. If they "
+                f"name matched sets, keep each together with {option('group')}."
+            )
+        elif is_text[column]:
             if _keeps_to_a_class(codes, classes):
                 named = _POSSIBLE_SUBJECT_NAME.fullmatch(words[column])
                 if named or all(map(_CODE.fullmatch, filter(None, cells))):
                     return column, []
                 hints.append(
                     f"Each value of column {title} has rows of one class only. If they name "
-                    f"subjects, keep each in one fold with {GROUP_OPTION}."
+                    f"subjects, keep each in one fold with {option('group')}."
                 )
             elif codes.max() + 1 == len(codes):
                 stems = [re.sub(r"[\W_][^\W_]*$", "", cell) for cell in cells.tolist()]
@@ -85,7 +102,7 @@ def find_subjects(
                     hints.append(
                         f"Names in column {title} share their beginnings, such as "
                         f"{quote(stems[0])}. If those are subjects, the errors are optimistic: "
-                        f"give them a column of their own, and name it with {GROUP_OPTION}."
+                        f"give them a column of their own, and name it with {option('group')}."
                     )
         elif _numbers_subjects(
             readings["point"][labelled, column], classes, ids[column], grid, column
@@ -116,6 +133,16 @@ def _numbers_subjects(
     return bool(named or in_equal_blocks or surprising)
 
 
+def _are_matched(codes: NDArray[np.int64], classes: NDArray[np.int64], share: float) -> bool:
+    """Say whether these are many small sets, of which at least this share hold several classes."""
+    classes, codes = classes[codes >= 0], codes[codes >= 0]
+    count = codes.max(initial=-1) + 1
+    if not max(_FEWEST_SUBJECTS * share, len(codes) / 8) <= count < len(codes):
+        return False
+    classes_in_set = np.bincount(np.unique(classes * count + codes) % count)
+    return bool((classes_in_set > 1).mean() >= share)
+
+
 def _keeps_to_a_class(codes: NDArray[np.int64], classes: NDArray[np.int64]) -> bool:
     """Say whether many values repeat, each within one class, more often than chance allows."""
     count = codes.max() + 1
@@ -125,13 +152,6 @@ def _keeps_to_a_class(codes: NDArray[np.int64], classes: NDArray[np.int64]) -> b
     return bool(agreement ** (len(codes) - count) < 0.001)
 
 
-def _codes(cells: NDArray) -> NDArray[np.int64]:
-    """Number the distinct values from 0, however each is spelt, and give -1 for a missing one."""
-    codes, spellings = pd.factorize(cells.astype(object))
-    keys = [None if key in UNKNOWN else key for key in map(identity, spellings)]
-    return pd.factorize(np.array(keys, dtype=object))[0][codes]
-
-
 def _unnamed_rows_note(grid: Grid, column: int, rows: NDArray[np.int64]) -> str:
     return (
         f"Column {grid.title(column)} names no subject in {rows_named(rows.tolist())}. If such a "
@@ -139,32 +159,67 @@ def _unnamed_rows_note(grid: Grid, column: int, rows: NDArray[np.int64]) -> str:
     )
 
 
-def subject_codes(
-    grid: Grid, column: int, rows: NDArray[np.bool_], asked: bool, notes: list[str]
-) -> NDArray[np.int64]:
-    """Number the subjects of `rows`. A row that names none is a subject of its own."""
-    codes = _codes(grid.cells[rows, column])
+def subject_codes(grid: Grid, column: int, asked: bool, notes: list[str]) -> NDArray[np.int64]:
+    """Number the subjects. A row that names none is a subject of its own."""
+    codes = value_codes(grid.cells[:, column])
     if (unnamed := codes < 0).any():
-        note = _unnamed_rows_note(grid, column, grid.row_numbers[rows][unnamed])
+        note = _unnamed_rows_note(grid, column, grid.row_numbers[unnamed])
         if asked and unnamed.mean() > 0.1:
             raise InputError(note)
         notes.append(note)
         codes[unnamed] = codes.max() + 1 + np.arange(unnamed.sum())
-    sizes = f"{counted(codes.max() + 1, 'subject')} in {len(codes):,} rows"
-    note = f"Column {grid.title(column)} names {sizes}, so a subject's rows share a fold."
-    off = " If the rows are independent, give --group none (in a study, `group: none`)."
+    unit = "matched set" if _PAIR_NAME.fullmatch(name_words(grid.names[column])) else "subject"
+    sizes = f"{counted(codes.max() + 1, unit)} in {len(codes):,} rows"
+    note = f"Column {grid.title(column)} names {sizes}, so a {unit}'s rows stay together."
+    off = f" If the rows are independent, give {option('group', ' none')}."
     notes.append(note if asked else note + off)
     return codes
+
+
+def batch_notes(
+    grid: Grid,
+    readings: NDArray[np.void],
+    y: NDArray[np.int64],
+    features: Collection[int],
+    subjects: int | None,
+) -> list[str]:
+    """Write a note on each column of batches or sites that predicts the class, or is a feature."""
+    notes = []
+    has_words = np.ravel(readings["word"].any(axis=0))
+    for column in np.flatnonzero(whole_columns(readings) | has_words).tolist():
+        cells, words = grid.cells[:, column], name_words(grid.names[column]).split()
+        named = any(map(_BATCH.fullmatch, words)) and not any(map(_MEASURE.fullmatch, words))
+        if has_words[column] and not named:  # such as 'run A' or 'plate3'
+            named = all(_BATCH.fullmatch(re.split(r"[\W\d_]", c.lower())[0]) for c in cells[:20])
+        if not named or column in (grid.label, subjects):
+            continue
+        codes = value_codes(cells)
+        counts = np.array([np.bincount(codes + 1, y == k)[1:] for k in (0, 1)])
+        if not 2 <= counts.shape[1] <= counts.sum() / 3:
+            continue
+        title, used = grid.title(column), column in features
+        remedy = f" It is used as a feature, unless {option('exclude')} lists it." * used
+        if counts.any(axis=1).all() and chi2_contingency(counts).pvalue < 0.01:
+            shares = counts[1] / counts.sum(axis=0)
+            notes.append(
+                f"Column {title} predicts the class: over its {len(shares):,} values, the cases "
+                f"are from {shares.min():.0%} to {shares.max():.0%} of the rows. If those are "
+                "batches or sites, the features may carry nothing but them. To test on ones that "
+                f"a fit has not seen, compare with {option('group')}.{remedy}"
+            )
+        elif used:
+            notes.append(f"Column {title} may name batches or sites.{remedy}")
+    return notes[:5]
 
 
 def copy_codes(X: NDArray[np.float64], notes: list[str]) -> NDArray[np.int64] | None:
     """Number the distinct rows, if more rows agree than the features' coarseness explains."""
     weights = pd.util.hash_array(np.arange(1, X.shape[1] + 1)) | np.uint64(1)
-    terms = pd.util.hash_array(X.ravel() + 0.0).reshape(X.shape) * weights  # -0.0 + 0.0 is 0.0
+    plain = np.nan_to_num(X.ravel() + 0.0, nan=np.inf)  # -0.0 + 0.0 is 0.0
+    terms = pd.util.hash_array(plain).reshape(X.shape) * weights
     hashes = terms.sum(axis=1, keepdims=True)
-    # Rows in which nothing was detected agree without being copies.
-    informative = X.min(axis=0) < X
-    informative = informative.any(axis=1)
+    # Rows in which nothing was detected, or little was measured, agree without being copies.
+    informative = (np.nanmin(X, axis=0) < X).any(axis=1) & (np.isnan(X).mean(axis=1) <= 0.5)
     (equal,) = _equal_pairs(hashes[informative])
     if not equal:
         return None
@@ -179,7 +234,7 @@ def copy_codes(X: NDArray[np.float64], notes: list[str]) -> NDArray[np.int64] | 
     copies = len(X) - codes.max() - 1
     notes.append(
         f"{counted(copies, 'row')} {'repeats' if copies == 1 else 'repeat'} an earlier row, so "
-        "each shares a fold with its original. If they are copies, it is better to remove them."
+        "each stays with its original. If they are copies, it is better to remove them."
     )
     return codes
 
@@ -196,8 +251,9 @@ def join_groups(*numberings: NDArray[np.int64] | None) -> NDArray[np.int64] | No
 
 
 def giveaways(X: NDArray[np.float64], y: NDArray[np.int64], names: Sequence[str]) -> list[str]:
-    """Write a note on each feature that decides the class by itself, or follows the rows' order."""
+    """Note each feature that decides the class, follows the rows' order, or is a time."""
     n, p = X.shape
+    is_follow_up = np.array([bool(_FOLLOW_UP.fullmatch(name_words(name))) for name in names])
     first, second = X[y == 0], X[y == 1]
     decides = _lies_outside(first, second) | _lies_outside(second, first)
     within_classes = _equal_pairs(first) + _equal_pairs(second)
@@ -206,22 +262,25 @@ def giveaways(X: NDArray[np.float64], y: NDArray[np.int64], names: Sequence[str]
     # Among many features and few rows, one of them does so by chance.
     orderings = math.lgamma(n + 1) - math.lgamma(len(first) + 1) - math.lgamma(len(second) + 1)
     decides &= math.log(n * p / 0.01) < orderings
-    decides |= (np.ptp(first, axis=0) == 0) & (np.ptp(second, axis=0) == 0)
+    ends = [end.reduce(rows, axis=0) for rows in (first, second) for end in (np.fmin, np.fmax)]
+    decides |= (ends[0] == ends[1]) & (ends[2] == ends[3])
     rises = ~decides & (n >= 20) & (np.diff(X, axis=0) > 0).all(axis=0)
-    remedy = f"leave it out with {FEATURES_OPTION}."
-    return column_notes(
-        decides,
-        lambda i: (
-            f"Column {quote(names[i])} separates the classes by itself. If they were defined by "
-            f"it, or it restates them, {remedy}"
+    signs = (
+        (
+            decides,
+            "separates the classes by itself. If it defines them, or restates them",
         ),
-    ) + column_notes(
-        rises,
-        lambda i: (
-            f"Column {quote(names[i])} rises from each row to the next. If it is an ID or time, "
-            f"{remedy}"
-        ),
+        (rises, "rises from each row to the next. If it is an ID or time"),
+        (is_follow_up, "is named like a follow-up time. If it is known only with the class"),
     )
+    notes = []
+    for flagged, sign in signs:
+
+        def note(i: int, sign: str = sign) -> str:
+            return f"Column {quote(names[i])} {sign}, leave it out with {option('exclude')}."
+
+        notes += column_notes(flagged, note)
+    return notes
 
 
 def _lies_outside(one: NDArray[np.float64], other: NDArray[np.float64]) -> NDArray[np.bool_]:
@@ -229,9 +288,10 @@ def _lies_outside(one: NDArray[np.float64], other: NDArray[np.float64]) -> NDArr
 
     A few rows may lie on its ends, as when a threshold was applied before rounding.
     """
-    low, high = other.min(axis=0), other.max(axis=0)
+    low, high = np.fmin.reduce(other, axis=0), np.fmax.reduce(other, axis=0)
     inside = ((low < one) & (one < high)).any(axis=0)
-    return ~inside & (low < high) & (((one == low) | (one == high)).mean(axis=0) <= 0.1)
+    measured = np.isnan(one).mean(axis=0) + np.isnan(other).mean(axis=0) <= 0.5
+    return measured & ~inside & (low < high) & (((one == low) | (one == high)).mean(axis=0) <= 0.1)
 
 
 def _equal_pairs(values: NDArray[np.float64] | NDArray[np.uint64]) -> NDArray[np.int64]:

@@ -12,6 +12,8 @@ MAX_ROWS = 1_100_000
 MAX_COLUMNS = 50_010
 """50,000 features, with room for the classes and some IDs."""
 MAX_CELLS = 12_000_000
+MAX_CATEGORIES = 1_000
+"""Of a column that the user lists. Any other may have a tenth as many."""
 
 
 def check_shape(name: str, rows: int, columns: int) -> None:

@@ -3,44 +3,69 @@
 import hashlib
 import os
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from itertools import chain, compress
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from gaussrisk.cases import order_classes
 from gaussrisk.errors import InputError
-from gaussrisk.text import counted, fold, listing, quote, rows_named
-from gaussrisk.userdata.reading import leaks
-from gaussrisk.userdata.reading.cells import cell_text, read_cells
+from gaussrisk.text import counted, fold, quote, rows_named, tidy
+from gaussrisk.userdata.reading import holes, leaks
+from gaussrisk.userdata.reading.cells import cell_text, has_number, read_cells, value_codes
 from gaussrisk.userdata.reading.decimal_marks import settle
 from gaussrisk.userdata.reading.features import (
-    FEATURES_OPTION,
+    Categories,
+    category_notes,
     choose_features,
     cite_words,
+    columns_named,
     distinct_names,
     id_columns,
     left_out_note,
     locate_features,
 )
+from gaussrisk.userdata.reading.frames import frame_grid
 from gaussrisk.userdata.reading.labels import has_class, two_classes
-from gaussrisk.userdata.reading.layout import Grid, column_notes, find_column
-from gaussrisk.userdata.reading.sources import file_bytes, file_grid, frame_grid
+from gaussrisk.userdata.reading.layout import Grid, column_notes, find_column, option
+from gaussrisk.userdata.reading.limits import check_shape
+from gaussrisk.userdata.reading.sources import file_bytes, file_grid
 
-_MISSING_CODES = (-99_999, -9_999, -999, -99, 999, 9_999, 99_999)
+Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+Columns: TypeAlias = Sequence[str | int] | str | int
+Codes: TypeAlias = (
+    Sequence[str | float] | Mapping[str, Sequence[str | float] | str | float] | str | float
+)
+
 _LARGEST = 1e100
 """Beyond this, or below its reciprocal, covariances leave the range of floating point."""
+_MOST_CLASSES = 30
+
+
+class Origin(NamedTuple):
+    """Where a table's values stand in its source, by positions from 0."""
+
+    rows: NDArray[np.int64]
+    features: list[int]
+    unused: list[int]
+    """The columns that the reader, and not the user, left out."""
+    frame: pd.DataFrame | None = None
+    """The source, if it is a DataFrame."""
 
 
 @dataclass(frozen=True)
 class Table:
-    """The complete rows of a table."""
+    """The rows of a table that have one of the two classes."""
 
     X: NDArray[np.float64]
-    """One row a case and one column a feature, all finite."""
+    """One row a case and one column a feature. A missing value is NaN, and a category is an index
+    into its column's `levels`."""
     y: NDArray[np.int64]
     """0 or 1, an index into `classes`."""
     features: tuple[str, ...]
@@ -53,118 +78,266 @@ class Table:
     """The column that names the subjects, if one does."""
     digest: str | None = None
     """The SHA-256 of the bytes that were read, in hexadecimal. None for a DataFrame."""
+    levels: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
+    """The categories of each column of `X` that has them, the commonest first."""
+    left_out: tuple[str, ...] = ()
+    """The rows and columns that are not used, as phrases such as "1 ID column ('id')"."""
+    origin: Origin | None = None
 
 
 def read_table(
-    source: str | os.PathLike[str] | pd.DataFrame,
+    source: Source,
     label: str | int,
     *,
     positive: str | float | None = None,
-    features: Sequence[str | int] | None = None,
+    negative: str | float | None = None,
+    features: Columns | None = None,
+    exclude: Columns | None = None,
+    missing: Codes | None = None,
     sheet: str | None = None,
+    transpose: bool | None = False,
     group: str | int | Literal[False] | None = None,
+    keep_constant: bool = False,
 ) -> Table:
-    """Read a table with one row for each case.
+    """Read a table with one row for each case. `gaussrisk.compare` defines the options.
 
-    Parameters
-    ----------
-    source
-        A DataFrame, or a file of delimited text, ARFF or a workbook, which may be compressed.
-    label
-        The column that holds the classes. Here and below, a column is given by its name, in which
-        spaces and letter case do not matter, or by its number, from 1.
-    positive
-        The class to compare with all the others. Needed if there are more than two.
-    features
-        The columns to use. By default, every column of numbers that is not an ID or constant.
-    sheet
-        The sheet of a workbook. By default, the one that has the column `label`.
-    group
-        The column that names each row's subject, or False or "none" if the rows are independent.
-        By default, a column that plainly names repeated subjects.
+    With `keep_constant`, a measurement that does not vary stays among the features.
 
     Raises
     ------
     InputError
         If the table is unreadable, ambiguous or too large, or leaves nothing to classify.
     """
-    notes: list[str] = []
-    wanted = [features] if isinstance(features, str) else features
-    try:
-        if isinstance(source, pd.DataFrame):
-            if sheet is not None:
-                raise InputError("A DataFrame has no sheets. Leave out `sheet`.")
-            grid, digest = frame_grid(source, str(label), notes), None
-        elif isinstance(source, str | os.PathLike):
-            content = file_bytes(path := Path(source))
-            digest = hashlib.sha256(content).hexdigest()
-            grid = file_grid(content, str(label), sheet, path.name, notes)
-            del content
-        else:
-            raise InputError(f"Give a DataFrame or a file's path, not {type(source).__name__}.")
-        table = _to_table(
-            grid,
-            None if positive is None else cell_text(positive),
-            None if wanted is None else [*map(str, wanted)],
-            group if group is None or group is False else str(group),
-            notes,
+    if isinstance(missing, Mapping):
+        missing = [f"{name}={code}" for name, codes in missing.items() for code in _texts(codes)]
+    with _notes_in_errors() as notes:
+        grid, digest, frame = _open(source, str(label), sheet, bool(transpose), notes)
+        choices = _Choices(
+            positive=None if positive is None else cell_text(positive),
+            negative=None if negative is None else cell_text(negative),
+            features=None if features is None else _texts(features),
+            exclude=_texts(exclude),
+            missing=_texts(missing),
+            group=group if group is None or group is False else str(group),
+            keep_constant=keep_constant,
         )
-    except InputError as error:  # what was left out before is often the cause
+        table = _to_table(grid, choices, notes)
+    origin = table.origin and table.origin._replace(frame=None if transpose else frame)
+    return replace(table, digest=digest, origin=origin)
+
+
+def table_columns(
+    source: Source, *, sheet: str | None = None, transpose: bool = False
+) -> dict[str, list[str]]:
+    """The columns that `compare` would find in a table, to choose its options from.
+
+    Parameters
+    ----------
+    source : pandas.DataFrame, str or pathlib.Path
+        The table.
+    sheet : str, optional
+        The sheet of a workbook. If it has several, the error lists them.
+    transpose : bool, default=False
+        Whether the samples are in columns.
+
+    Returns
+    -------
+    dict
+        Each column's name, with its values if there are at most 30, as a column of classes has.
+
+    Examples
+    --------
+    >>> table_columns(pd.DataFrame({"x": range(40), "status": ["ill", "well"] * 20}))
+    {'x': [], 'status': ['well', 'ill']}
+    """
+    with _notes_in_errors() as notes:
+        grid = _open(source, "1", sheet, transpose, notes)[0]
+    columns = {}
+    for column, name in enumerate(grid.names):
+        cells, values = grid.cells[:, column], []
+        if len(set(cells[:1000].tolist())) <= 3 * _MOST_CLASSES:
+            codes, first = np.unique(value_codes(cells), return_index=True)
+            values = [*map(tidy, cells[first[codes >= 0]].tolist())]
+        if name:
+            few = values if len(values) <= _MOST_CLASSES else []
+            columns[name] = order_classes(few, grid.categorical.get(column, ()))
+    return columns
+
+
+class _Choices(NamedTuple):
+    positive: str | None
+    negative: str | None
+    features: list[str] | None
+    exclude: list[str]
+    missing: list[str]
+    group: str | Literal[False] | None
+    keep_constant: bool
+
+
+def _texts(given: object) -> list[str]:
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return [*map(str, given)]
+    return [] if given is None else [str(given)]
+
+
+@contextmanager
+def _notes_in_errors() -> Iterator[list[str]]:
+    """What was left out before an error is often its cause."""
+    notes: list[str] = []
+    try:
+        yield notes
+    except InputError as error:
         raise InputError("\n".join([str(error), *notes])) from None
-    return replace(table, digest=digest)
 
 
-def _to_table(
-    grid: Grid,
-    positive: str | None,
-    features: list[str] | None,
-    group: str | Literal[False] | None,
-    notes: list[str],
-) -> Table:
-    labels, readings = grid.cells[:, grid.label], read_cells(grid.cells)
-    labelled = has_class(labels.tolist(), positive)
-    if not labelled.any():
-        raise InputError(f"Column {grid.title(grid.label)} is empty. Fill in the classes.")
+def _open(
+    source: Source, label: str, sheet: str | None, transpose: bool, notes: list[str]
+) -> tuple[Grid, str | None, pd.DataFrame | None]:
+    """Return the grid, and a file's digest or else the DataFrame."""
+    if isinstance(source, str | os.PathLike):
+        content = file_bytes(path := Path(source))
+        grid = file_grid(content, label, sheet, transpose, path.name, notes)
+        return grid, hashlib.sha256(content).hexdigest(), None
+    if not isinstance(source, pd.DataFrame) and hasattr(source, "to_pandas"):
+        source = source.to_pandas()
+    if not isinstance(source, pd.DataFrame):
+        raise InputError(
+            "Give a file's path, a pandas DataFrame, or a frame with a method to_pandas, not "
+            f"{type(source).__name__}."
+        )
+    if sheet is not None:
+        raise InputError("A DataFrame has no sheets. Leave out `sheet`.")
+    return frame_grid(source, label, transpose, "The DataFrame", notes), None, source
 
-    subjects = _named_subjects(grid, group)
-    wanted = None if features is None else locate_features(grid, features, subjects)
+
+def _to_table(grid: Grid, choices: _Choices, notes: list[str]) -> Table:
+    readings, left_out = read_cells(grid.cells), list[str]()
+    _check_one_table(grid, readings)
+    coded = holes.coded_cells(grid, readings, choices.missing, choices[:2])
+    row_classes, classes = _classes(grid, coded[:, grid.label], choices, left_out, notes)
+    kept = row_classes >= 0
+
+    # IDs are known by how they count, so they are found before any row is left out.
+    subjects = _named_subjects(grid, choices.group)
+    listed = None if choices.features is None else locate_features(grid, choices.features, subjects)
     ids = id_columns(grid, readings)
-    found, hints = leaks.find_subjects(grid, readings, ids, labelled, set(wanted or ()))
+    found, hints = leaks.find_subjects(grid, readings, ids, kept, set(listed or ()))
     if found is not None:
         ids[found] = True
-    if group is None:
+    if choices.group is None:
         subjects = found
-    columns = np.array(choose_features(grid, readings, wanted, ids, subjects, notes), dtype=int)
-    used = np.isin(np.arange(len(grid.names)), columns)
-    values = settle(grid, readings, used, notes)
-    _check_one_table(grid, readings["word"][:, used])
+    if subjects is not None:
+        coded[:, subjects] = False
+    if choices.missing:
+        grid.cells[coded], readings[coded] = "", read_cells(np.array([""], dtype="T"))[0]
+        where = holes.by_column(coded[kept], [*map(grid.title, range(len(grid.names)))])
+        notes.append(f"Took the given codes for missing values: {where or 'no cell holds one'}.")
+    if not kept.all():
+        grid = replace(grid, cells=grid.cells[kept], row_numbers=grid.row_numbers[kept])
+        readings = readings[kept]
+    y = row_classes[kept]
 
-    constant = _is_constant(values[labelled])  # first, so that their gaps cost no rows
-    complete, used = _complete_rows(grid, readings, values, used & ~constant, labelled, notes)
-    constant |= used & _is_constant(values[complete])
-    if constant.any():
-        notes.append(left_out_note(grid, "constant", np.flatnonzero(constant).tolist()))
-    columns = columns[(used & ~constant)[columns]]
-    if not len(columns):
-        raise InputError(f"{grid.name} has no column of numbers that vary, to use as a feature.")
+    excluded = _excluded(grid, choices.exclude)
+    unused: dict[str, list[int]] = {}
+    candidates = range(len(grid.names) - grid.index_levels) if listed is None else listed
+    candidates = [i for i in candidates if i not in (grid.label, subjects) and i not in excluded]
+    known_ids = set(np.flatnonzero(ids).tolist()) if listed is None else None
+    chosen = choose_features(grid, readings, y, candidates, known_ids, unused)
+    notes += [left_out_note(grid, reason, columns) for reason, columns in unused.items()]
+    values = _values(grid, readings, chosen, notes)
 
-    y, classes = two_classes(labels[complete].tolist(), grid.names[grid.label], positive, notes)
-    dropped = {fold(name) for name in set(labels[labelled & ~complete])}
-    if lost := dropped - {fold(name) for name in set(labels[complete])}:
-        notes.append(f"No complete row has the class {listing([*map(quote, sorted(lost))])}.")
+    varies = np.fmin.reduce(values, axis=0) < np.fmax.reduce(values, axis=0)
+    stays = [varies[i] or (choices.keep_constant and own is None) for i, own in chosen.items()]
+    columns = [*compress(chosen, stays)]
+    if constant := sorted(chosen.keys() - set(columns)):
+        unused["constant"] = constant
+        notes.append(left_out_note(grid, "constant", constant))
+    if not varies.any():
+        raise InputError(f"{grid.name} has no column of numbers or categories that vary.")
+    categorical = {i: own for i in columns if (own := chosen[i])}
+    notes += category_notes(grid, categorical)
+    width = len(columns) + sum(len(own.levels) - 2 for own in categorical.values())
+    check_shape(f"With a column for each category, {grid.name}", len(y), width)
+
     names = distinct_names([grid.names[i] or grid.title(i) for i in columns], notes)
-    X = values[np.ix_(complete, columns)]
-    _check_values(X, names, notes)
-    notes += leaks.giveaways(X, y, names)
+    X, varies = np.ascontiguousarray(values[:, columns]), varies[columns]
+    measured = varies & ~np.isin(columns, [*categorical])
+    _check_sizes(X[:, varies], [*compress(names, varies)])
+    notes += holes.hole_notes(X, y, names, classes) + holes.code_notes(X, names, measured)
+    notes += leaks.giveaways(X[:, varies], y, [*compress(names, varies)])
+    notes += leaks.batch_notes(grid, readings, y, set(columns), subjects)
 
     codes = name = None
     if subjects is not None:
-        codes = leaks.subject_codes(grid, subjects, complete, group is not None, notes)
+        codes = leaks.subject_codes(grid, subjects, choices.group is not None, notes)
         name = grid.names[subjects] or grid.title(subjects)
-    elif group is None:
+    elif choices.group is None:
         notes += hints
-    groups = leaks.join_groups(codes, leaks.copy_codes(X, notes))
-    return Table(X, y, names, classes, tuple(notes), groups, name)
+    groups = leaks.join_groups(codes, leaks.copy_codes(X[:, varies], notes))
+    origin = Origin(grid.row_numbers - 2, columns, sorted(chain(*unused.values())))
+    if excluded:
+        unused["excluded"] = sorted(excluded)
+    return Table(
+        *(X, y, names, classes, tuple(notes), groups, name),
+        levels={j: categorical[i].levels for j, i in enumerate(columns) if i in categorical},
+        left_out=(*left_out, *(columns_named(grid, *entry) for entry in unused.items())),
+        origin=origin,
+    )
+
+
+def _classes(
+    grid: Grid, coded: NDArray[np.bool_], choices: _Choices, left_out: list[str], notes: list[str]
+) -> tuple[NDArray[np.int64], tuple[str, str]]:
+    """Return 0, 1 or else -1 for each row, and the names of the two classes."""
+    labels, title = grid.cells[:, grid.label], grid.title(grid.label)
+    labelled = has_class(labels.tolist(), choices.positive, choices.negative) & ~coded
+    if not labelled.any():
+        raise InputError(f"Column {title} is empty. Fill in the classes.")
+    if rows := grid.row_numbers[~labelled].tolist():
+        left_out.append(f"{counted(len(rows), 'row')} with no class")
+        notes.append(f"Left out {left_out[-1]} in {title}: {rows_named(rows)}.")
+    own, order = labels[labelled].tolist(), grid.categorical.get(grid.label, ())
+    name = grid.names[grid.label]
+    classes = two_classes(own, name, choices.positive, choices.negative, order, notes)
+    if classes.others:
+        left_out.append(f"{counted(int(np.sum(classes.y < 0)), 'row')} of {classes.others}")
+        notes.append(f"Left out {left_out[-1]}.")
+    y = np.full(len(labels), -1)
+    y[labelled] = classes.y
+    return y, classes.names
+
+
+def _excluded(grid: Grid, names: Sequence[str]) -> set[int]:
+    columns = {find_column(name, grid.names, grid.name) for name in names}
+    if grid.label in columns:
+        raise InputError(
+            f"Column {grid.title(grid.label)} holds the classes. Correct {option('exclude')}."
+        )
+    return columns
+
+
+def _values(
+    grid: Grid,
+    readings: NDArray[np.void],
+    chosen: Mapping[int, Categories | None],
+    notes: list[str],
+) -> NDArray[np.float64]:
+    """The number or the category's index in each cell of the `chosen` columns, or else NaN."""
+    measured = np.isin(np.arange(len(grid.names)), [i for i in chosen if chosen[i] is None])
+    values = settle(grid, readings, measured, notes)
+    holes.place_limits(grid, readings["bound"] * measured, values, notes)
+    words = readings["word"] & measured
+    notes += column_notes(
+        words.any(axis=0),
+        lambda i: (
+            f"Took {counted(words[:, i].sum(), 'word')} for missing in the numeric column "
+            f"{grid.title(i)}: {cite_words(grid, readings, i)}."
+        ),
+    )
+    for column, own in chosen.items():
+        if own:
+            values[:, column] = np.where(own.codes < 0, np.nan, own.codes)
+    return values
 
 
 def _named_subjects(grid: Grid, group: str | Literal[False] | None) -> int | None:
@@ -176,13 +349,15 @@ def _named_subjects(grid: Grid, group: str | Literal[False] | None) -> int | Non
     if column == grid.label:
         raise InputError(
             f"Column {grid.title(column)} holds the classes. Name the column of subjects with "
-            f"{leaks.GROUP_OPTION}."
+            f"{option('group')}."
         )
     return column
 
 
-def _check_one_table(grid: Grid, words: NDArray[np.bool_]) -> None:
-    """Refuse a second table below the first, whose header has a word in every feature."""
+def _check_one_table(grid: Grid, readings: NDArray[np.void]) -> None:
+    """Refuse a second table below the first, whose header has a word in every numeric column."""
+    numeric = has_number(readings).sum(axis=0) > readings["word"].sum(axis=0)
+    words = readings["word"][:, numeric]
     if words.shape[1] > 1:
         labels = grid.cells[:, grid.label]
         sizes = Counter(labels.tolist())
@@ -194,72 +369,12 @@ def _check_one_table(grid: Grid, words: NDArray[np.bool_]) -> None:
                 )
 
 
-def _is_constant(values: NDArray[np.float64]) -> NDArray[np.bool_]:
-    return np.fmin.reduce(values, axis=0) == np.fmax.reduce(values, axis=0)
-
-
-def _complete_rows(
-    grid: Grid,
-    readings: NDArray[np.void],
-    values: NDArray[np.float64],
-    used: NDArray[np.bool_],
-    labelled: NDArray[np.bool_],
-    notes: list[str],
-) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-    """Return the rows and the columns to keep, so that no value is missing."""
-    gaps = np.isnan(values) & used
-    gappy = gaps[labelled].any(axis=0)
-    if (labelled & ~gaps.any(axis=1)).sum() < 4 and (used & ~gappy).sum() > len(values):
-        # In a table of genes, each row may lack a few of very many.
-        notes.append(left_out_note(grid, "incomplete", np.flatnonzero(gappy).tolist()))
-        used, gaps = used & ~gappy, gaps & ~gappy
-    complete = labelled & ~gaps.any(axis=1)
-
-    words = readings["word"] & used
-    notes += column_notes(
-        words.any(axis=0),
-        lambda i: (
-            f"Left out {counted(words[:, i].sum(), 'row')} with a word in the numeric column "
-            f"{grid.title(i)}: {cite_words(grid, readings, i)}."
-        ),
-    )
-    gaps &= ~words
-    gaps[:, grid.label] = ~labelled
-    if rows := grid.row_numbers[gaps.any(axis=1)].tolist():
-        counts = gaps.sum(axis=0)
-        order = sorted(np.flatnonzero(counts).tolist(), key=lambda i: i != grid.label)
-        notes.append(
-            f"Left out {counted(len(rows), 'row')} of {len(complete):,} with missing or infinite "
-            f"values ({listing([f'{counts[i]:,} in {grid.title(i)}' for i in order])}): "
-            f"{rows_named(rows)}."
-        )
-    if not complete.any():
-        raise InputError(
-            f"{grid.name} has no complete row. List the fuller columns in {FEATURES_OPTION}."
-        )
-    return complete, used
-
-
-def _check_values(X: NDArray[np.float64], names: Sequence[str], notes: list[str]) -> None:
-    """Refuse values that cannot be computed with, and note a code for missing values."""
-    low, high = X.min(axis=0), X.max(axis=0)
+def _check_sizes(X: NDArray[np.float64], names: Sequence[str]) -> None:
+    """Refuse values that cannot be computed with."""
+    low, high = np.nanmin(X, axis=0), np.nanmax(X, axis=0)
     size = np.maximum(-low, high)
     if (extreme := (size > _LARGEST) | (high / 2 - low / 2 < 0.5 / _LARGEST)).any():
         raise InputError(
             f"Column {quote(names[extreme.argmax()])} has values such as {size[extreme][0]:.3g}, "
             "whose variance is too large or small to compute with. Change them or their unit."
         )
-    for ends in (low, high):
-        apart = np.isin(ends, _MISSING_CODES)
-        for i in np.flatnonzero(apart):
-            others = X[X[:, i] != ends[i], i]
-            apart[i] = np.abs(others - ends[i]).min() > 2 * np.ptp(others) > 0
-
-        def note(i: int, ends: NDArray[np.float64] = ends) -> str:
-            return (
-                f"Column {quote(names[i])} has {ends[i]:g} in "
-                f"{counted((X[:, i] == ends[i]).sum(), 'row')}, far from its other values. If that "
-                "stands for a missing value, empty those cells."
-            )
-
-        notes += column_notes(apart, note)

@@ -1,4 +1,4 @@
-"""Open a user's file by what it holds, whatever its suffix says, or take a DataFrame."""
+"""Open a user's file by what it holds, whatever its suffix says."""
 
 import bz2
 import gzip
@@ -6,19 +6,14 @@ import io
 import lzma
 import zipfile
 import zlib
-from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 from typing import IO
 
-import numpy as np
-import pandas as pd
-
+from gaussrisk.decoding import decode
 from gaussrisk.errors import InputError
-from gaussrisk.storage import decode
 from gaussrisk.text import counted, quote
-from gaussrisk.userdata.reading.cells import cell_text
-from gaussrisk.userdata.reading.layout import Grid, gather, make_rows
+from gaussrisk.userdata.reading.frames import frame_grid, stored_frame
+from gaussrisk.userdata.reading.layout import Grid, option
 from gaussrisk.userdata.reading.limits import MAX_FILE_MB, check_megabytes, check_shape
 from gaussrisk.userdata.reading.text_files import read_text
 from gaussrisk.userdata.reading.workbooks import read_workbook
@@ -26,7 +21,10 @@ from gaussrisk.userdata.reading.workbooks import read_workbook
 _ZIP, _XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _NOT_READ = {
     (b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!\x1a"): "compressed. Unpack it, or use gzip",
-    (b"PAR1\x15", b"ARROW1\0"): "a Parquet or Arrow file. Save it as CSV",
+    (b"ARROW1\0",): "an Arrow or Feather file. Save it as Parquet or CSV",
+    (b"RDX2\n", b"RDX3\n", b"RDA2\n", b"RDA3\n", b"X\n\0\0\0"): (
+        "an R data file. In R, save the table with write.csv"
+    ),
     (b"%PDF-",): "a PDF. Save the table as CSV or xlsx",
 }
 
@@ -45,37 +43,22 @@ def file_bytes(path: Path) -> bytes:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def file_grid(content: bytes, label: str, sheet: str | None, name: str, notes: list[str]) -> Grid:
+def file_grid(
+    content: bytes, label: str, sheet: str | None, transpose: bool, name: str, notes: list[str]
+) -> Grid:
     """Read the table that has a column `label`, in the bytes of the file called `name`."""
     content = _decompress(content, name)
     for signatures, problem in _NOT_READ.items():
         if content.startswith(signatures):
             raise InputError(f"{name} is {problem}.")
     if content.startswith((_ZIP, _XLS)):
-        return read_workbook(content, label, sheet, name, notes)
+        return read_workbook(content, label, sheet, transpose, name, notes)
     if sheet is not None:
-        raise InputError(f"{name} is text and has no sheets. Leave out --sheet (`sheet`).")
+        raise InputError(f"{name} is no workbook, and has no sheets. Leave out {option('sheet')}.")
+    if (frame := stored_frame(content, name)) is not None:
+        return frame_grid(frame, label, transpose, name, notes)
     check_shape(name, content.count(b"\n"), 1)
-    return read_text(decode(content, name, notes), label, name, notes)
-
-
-def frame_grid(frame: pd.DataFrame, label: str, notes: list[str]) -> Grid:
-    """Read a DataFrame as its CSV file would be read. A named index counts as a column."""
-    name = "The DataFrame"
-    check_shape(name, *frame.shape)
-    if frame.empty:
-        raise InputError(f"{name} is empty.")
-    names = [" ".join(map(str, n)) if isinstance(n, tuple) else str(n) for n in frame.columns]
-    levels = [n for n in frame.index.names if n is not None and str(n) not in names]
-    values = frame.to_numpy(dtype=object, copy=True)
-    if levels:
-        index = frame.index.to_frame(allow_duplicates=True)[levels].to_numpy(dtype=object)
-        values = np.hstack([values, index])
-    values[pd.isna(values)] = ""
-    header = [n.strip() or "Unnamed: 0" for n in (*names, *map(str, levels))]
-    rows = make_rows(enumerate(chain([header], (map(cell_text, row) for row in values)), start=1))
-    grid = gather(rows, label, name, ",", notes, header_first=True)
-    return replace(grid, index_levels=len(levels))
+    return read_text(decode(content, name, notes), label, transpose, name, notes)
 
 
 def _decompress(content: bytes, name: str) -> bytes:

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -22,11 +23,12 @@ SEPARATORS = ("\t", ";", ",", "|", " ")
 _DECLARATION = re.compile(r'"?sep=(.)"?[\t;, ]*', re.IGNORECASE)  # Excel's first line
 _OTHER_FORMAT = re.compile(r'\s*(<(\?xml|!doctype|html|table)|\[\s*[{\[]|\{\s*"|\{\\rtf)', re.I)
 _ARFF = re.compile(r"(\s*+%.*+)*+\s*@(relation|attribute)\s", re.IGNORECASE)
+_DATE_TYPE = re.compile(r"(?im)^(@attribute\s+(?:'[^']*'|[^'\s]+))\s+date\b.*$")
 _COMMENT = re.compile(r'^# +([^\s"]+)')  # this space parts no cells
 _SAMPLE_CELLS, _SAMPLE_CHARACTERS = 2_000, 100_000
 
 
-def read_text(text: str, label: str, name: str, notes: list[str]) -> Grid:
+def read_text(text: str, label: str, transpose: bool, name: str, notes: list[str]) -> Grid:
     """Read the table in `text` that has a column `label`."""
     if _OTHER_FORMAT.match(text):
         raise InputError(f"{name} holds HTML, XML, JSON or RTF. Save the table as CSV or xlsx.")
@@ -36,7 +38,9 @@ def read_text(text: str, label: str, name: str, notes: list[str]) -> Grid:
     if max(map(len, lines)) > 100 * MAX_COLUMNS:
         check_shape(name, 1, max(map(max(lines, key=len).count, SEPARATORS[:-1])))
     if _ARFF.match(text):
-        return gather(_arff_rows(lines, name), label, name, ",", notes, header_first=True)
+        if transpose:
+            raise InputError(f"{name} is ARFF, whose samples are rows. Leave out --transpose.")
+        return _read_arff(lines, label, name, notes)
 
     if declared := _DECLARATION.fullmatch(lines[0]):
         lines[0] = ""
@@ -51,7 +55,7 @@ def read_text(text: str, label: str, name: str, notes: list[str]) -> Grid:
             raise InputError(f"{name} is empty.")
     if head := heads[separator]:
         check_shape(name, len(lines) - lines.count(""), len(head[-1].cells))
-    return gather(_rows(lines, separator, name), label, name, separator, notes)
+    return gather(_rows(lines, separator, name), label, name, separator, notes, transpose=transpose)
 
 
 def _fit(head: list[Row], separator: str, label: str) -> tuple[bool, bool, bool, int, int]:
@@ -100,11 +104,11 @@ def _rows(lines: list[str], separator: str, name: str, quote_mark: str = '"') ->
         ) from None
 
 
-def _arff_rows(lines: list[str], name: str) -> Iterator[Row]:
+def _read_arff(lines: list[str], label: str, name: str, notes: list[str]) -> Grid:
     """Let SciPy read the declarations, and read the data as CSV.
 
-    SciPy's own reader of the data refuses string attributes, accented classes, and quotes that
-    the first row does not have.
+    SciPy's own reader of the data refuses string attributes, most dates, accented classes, and
+    quotes that the first row does not have.
     """
     from scipy.io import arff  # a slow import
 
@@ -112,9 +116,10 @@ def _arff_rows(lines: list[str], name: str) -> Iterator[Row]:
     start = next((i + 1 for i, line in enumerate(lines) if line.lower().startswith("@data")), 0)
     if not start:
         raise InputError(f"{name} is an ARFF file with no @data line. Save it again.")
-    declarations = re.sub(r"(?im)\sstring$", " numeric", "\n".join(lines[:start]))
+    declarations = _DATE_TYPE.sub(r"\1 date yyyy", "\n".join(lines[:start]).replace('"', "'"))
+    declarations = re.sub(r"(?im)\sstring$", " {text}", declarations)
     try:
-        names = arff.loadarff(io.StringIO(declarations.replace('"', "'")))[1].names()
+        declared = arff.loadarff(io.StringIO(declarations))[1]
     except (arff.ArffError, ValueError, NotImplementedError, csv.Error) as error:
         raise InputError(
             f"{name} has an @attribute that cannot be read ({quote(str(error))}). "
@@ -125,4 +130,10 @@ def _arff_rows(lines: list[str], name: str) -> Iterator[Row]:
         raise InputError(f"{name} is sparse ARFF. Save it as plain ARFF or CSV.")
     separator, quote_mark = max(",\t", key=data.count), max("'\"", key=data.count)
     rows = _rows([""] * start + lines[start:], separator, name, quote_mark)
-    return chain([Row(start, [attribute.strip("'") for attribute in names])], rows)
+    header = Row(start, [attribute.strip("'") for attribute in declared.names()])
+    types = list(enumerate(declared.types()))
+    return replace(
+        gather(chain([header], rows), label, name, ",", notes, header_first=True),
+        categorical={column: () for column, kind in types if kind == "nominal"},
+        dates=frozenset(column for column, kind in types if kind == "date"),
+    )

@@ -34,6 +34,7 @@ from gaussrisk.userdata.reading.layout import (
     head_of,
     make_rows,
     no_header,
+    option,
 )
 from gaussrisk.userdata.reading.limits import (
     MAX_CELLS,
@@ -71,7 +72,7 @@ class _Sheet(NamedTuple):
 
 
 def read_workbook(
-    content: bytes, label: str, sheet: str | None, name: str, notes: list[str]
+    content: bytes, label: str, sheet: str | None, transpose: bool, name: str, notes: list[str]
 ) -> Grid:
     """Read the sheet called `sheet`, or else the one visible sheet that has the column `label`."""
     with _damage_reported(name):
@@ -89,7 +90,7 @@ def read_workbook(
         if len(wanted) > 1:
             raise InputError(
                 f"The sheets {listing([*map(quote, wanted)])} of {name} each have a column "
-                f"{quote(label)}. Choose one with --sheet (in a study, `sheet`)."
+                f"{quote(label)}. Choose one with {option('sheet')}."
             )
         if not wanted:
             if hidden := [quote(title) for title in titles if title not in visible]:
@@ -100,7 +101,7 @@ def read_workbook(
     if not wanted:
         raise InputError(f"{name} has no visible sheet of cells. Name one with --sheet.")
     notes.extend(sheets[wanted[0]].notes)
-    return gather(sheets[wanted[0]].rows(), label, name, None, notes)
+    return gather(sheets[wanted[0]].rows(), label, name, None, notes, transpose=transpose)
 
 
 @contextmanager
