@@ -99,7 +99,9 @@ def _extrapolate(
     ratio = np.minimum(lead / max(own, np.finfo(float).tiny ** 0.5), 1)
     gain = ndtr(-lead) - ndtr(-lead / np.sqrt(ratio + (1 - ratio) * share))
     later = now - np.minimum(gain, most)
-    below, above = np.hypot(np.maximum(abs(later[1:] - later[0]), reach), now[0] - later[0])
+    expected = now[0] - later[0]
+    doubt = [max(expected, gain[0] / 2), expected]  # `most` is noisy, and may hold back too much
+    below, above = np.hypot(np.maximum(abs(later[1:] - later[0]), reach), doubt)
     return later[0], later[0] - below, later[0] + above
 
 
@@ -154,15 +156,17 @@ def _verdict(spec: ClassifierSpec, rows: pd.DataFrame, tested: CrossValidation, 
     balanced = tested.balanced
     if not (now["auc_low"] > 0.5 or balanced.value + _Z * balanced.uncertainty < 0.5):
         return f"For {title} the table cannot tell, since it is not yet clearly better than chance."
-    error = min(now["error"], 0.5) - later["error"]
-    auc = later["auc"] - max(now["auc"], 0.5)
+    error = round(min(now["error"], 0.5) - later["error"], 3)
+    auc = round(later["auc"] - max(now["auc"], 0.5), 3)
     gain = np.fmax(error, auc)
-    if gain >= WORTH_HAVING or error >= max(now["error"] / 3, SLIGHT):
-        verdict = "are worth having"
-    else:
-        verdict = "would help a little" if gain >= SLIGHT else "would hardly help"
-    adds = "" if math.isnan(auc) else f"add about {auc:.3f} to its AUC and "
+    if gain < SLIGHT:
+        return (
+            f"For {title}, more rows would hardly help: four times as many should gain it less "
+            f"than {SLIGHT} in AUC or error."
+        )
+    worth = gain >= WORTH_HAVING or error >= now["error"] / 3
+    adds = "" if math.isnan(auc) else f"add about {auc:z.3f} to its AUC and "
     return (
-        f"For {title}, more rows {verdict}: four times as many should {adds}take about "
-        f"{error:.3f} off its error."
+        f"For {title}, more rows {'are worth having' if worth else 'would help a little'}: four "
+        f"times as many should {adds}take about {error:z.3f} off its error."
     )
