@@ -10,7 +10,7 @@ experiments:
     delta: 2.3094  # the class means differ by 2/15 in every feature
     classifiers: {estimator: sklearn.svm.LinearSVC, dual: true, label: linear SVM}
     methods: leave-one-out
-    # A class, so 30 to 300 in all. With a cluster, add his 500: each such study takes minutes.
+    # A class, so 30 to 300 in all. His 500 is work for a cluster, and converges without `dual`.
     n: [15, 50, 150]
     replications: 150
   ten-fold:  # in place of leave-one-out at his largest size, for a hundredth of the fits

@@ -64,12 +64,16 @@ def test_a_held_out_estimate_averages_the_exact_error_of_its_smaller_training_se
 
 
 def test_the_bootstraps_of_a_rule_that_memorises_noise():
-    """One nearest neighbour errs on no training row and on half the rest."""
+    """One nearest neighbour errs on no training row and on half the rest.
+
+    Its no-information rate is 2 * 0.1 * 0.9, which that half exceeds.
+    """
     neighbour, methods = KNeighborsClassifier(1), ["bootstrap-632", "bootstrap-632+"]
-    table = error_estimates(spherical(2, delta=0), neighbour, 30, methods=methods, replications=20)
+    noise = spherical(2, delta=0, prevalence=0.1)
+    table = error_estimates(noise, neighbour, 30, methods=methods, replications=20)
     plain, plus = table["mean"]
     assert plain == pytest.approx(0.632 / 2, abs=4 * table["mean_uncertainty"][0])
-    assert 0.42 < plus < 0.53
+    assert plus - plain == pytest.approx(0.368 * 0.18)
 
 
 def test_the_632_plus_weights():

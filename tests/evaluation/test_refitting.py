@@ -79,3 +79,11 @@ def test_plain_rules_are_not_refitted(classifier, monkeypatch):
     fits = fits_of(classifier, 5)
     monkeypatch.delattr(Fits, "refit")
     assert Refits(fits).left_out(np.random.default_rng(0)).shape == (3, 16)
+
+
+def test_features_selected_once_are_those_of_the_fit_to_all_the_rows():
+    fits = fits_of("lda:keep=3", 40)
+    y, rows, expected = fits.sets.labels, np.arange(16), []
+    for X, model in zip(fits.points, fits.models, strict=True):
+        expected.append([refitted("lda", model[0].transform(X), y, rows != i)[i] for i in rows])
+    assert Refits(fits, select_once=True).left_out(np.random.default_rng(0)).tolist() == expected

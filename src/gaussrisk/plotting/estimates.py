@@ -54,6 +54,8 @@ def differences_figure(table: pd.DataFrame, styles: Mapping[str, Style]) -> Figu
             ax.plot(n, own["bias"], marker="o", markersize=3.5, **style)
         scale_counts(ax, sizes)
         ax.set_xlim(sizes.min() * shifts[0] / 1.2, sizes.max() * shifts[-1] * 1.2)
-        ax.set(title=_TITLES.get(method, method), xlabel="$n$", ylabel="estimated − true error")
+        ax.set(
+            title=_TITLES.get(method, method), xlabel="cases, $n$", ylabel="estimated − true error"
+        )
     add_legend(figure, styles, grow=True)
     return figure
