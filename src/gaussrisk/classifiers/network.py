@@ -17,8 +17,8 @@ from sklearn import neural_network
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
-from gaussrisk.classifiers.perceptron import logistic_loss
 from gaussrisk.classifiers.spec import ClassifierSpec, Context, Fitted
+from gaussrisk.gaussian.newton import logistic_loss
 
 MAX_ITERATIONS = 1_000
 WEIGHT_DECAY = 0.1

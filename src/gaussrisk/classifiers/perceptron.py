@@ -16,6 +16,7 @@ from sklearn.exceptions import ConvergenceWarning
 from gaussrisk.classifiers.spec import ClassifierSpec, Context, Fitted
 from gaussrisk.errors import GaussriskWarning, InputError
 from gaussrisk.gaussian.discriminants import span_coordinates
+from gaussrisk.gaussian.newton import logistic_loss, margins_of, minimise_logistic_loss
 from gaussrisk.gaussian.rule_classifier import LogOddsClassifier
 from gaussrisk.gaussian.rules import LinearRule
 
@@ -24,7 +25,6 @@ VANISHING_PENALTY = 1e-10
 
 DEFAULT_RATE = 0.1
 _MAX_NEWTON_STEPS = 200
-_MAX_HALVINGS = 40
 _NUMBERS_AT_ONCE = 2**16  # a stack that stays in the processor's cache
 
 
@@ -151,7 +151,7 @@ def fit_converged(points: np.ndarray, y: np.ndarray, penalty: float, name: str) 
     if not penalty:
         rules = fitted.models
         assert isinstance(rules, LinearRule)
-        says_1 = _margins(rules.weights, points.mT) + np.reshape(rules.intercept, (-1, 1)) > 0
+        says_1 = margins_of(rules.weights, points.mT) + np.reshape(rules.intercept, (-1, 1)) > 0
         separable = (says_1 == y).all(axis=1)
         fitted.extras["separable"] = separable.tolist()
         if separable.any():
@@ -180,14 +180,6 @@ def signed_design(points: np.ndarray, y: np.ndarray) -> np.ndarray:
     design[:, :-1] = points.mT
     design *= np.where(y, 1, -1)
     return design
-
-
-def logistic_loss(margins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The loss summed over the last axis, and each point's probability of the wrong class."""
-    clipped = np.clip(margins, -300, 300)
-    odds = np.exp(-clipped)
-    loss = np.log1p(odds).sum(axis=-1) + np.maximum(clipped - margins, 0).sum(axis=-1)
-    return loss, odds / (1 + odds)
 
 
 def descend(
@@ -227,7 +219,7 @@ def descend(
             if by_set:
                 margins = np.einsum("ijs,is->js", design, weights)
             else:
-                margins = _margins(weights.T, design.transpose(2, 0, 1)).T
+                margins = margins_of(weights.T, design.transpose(2, 0, 1)).T
             if until_separated and np.count_nonzero(done := margins.min(axis=0) > 0) > resting:
                 taken[held[done & (strides > 0)]] = step
                 strides[done], resting = 0, int(np.count_nonzero(done))
@@ -247,13 +239,9 @@ def descend(
             if by_set:
                 weights += np.einsum("ijs,js->is", design, pulls)
             else:
-                weights += _margins(pulls.T, design.T).T
+                weights += margins_of(pulls.T, design.T).T
     ended[held] = weights.T
     return ended, taken
-
-
-def _margins(weights: np.ndarray, design: np.ndarray) -> np.ndarray:
-    return (weights[:, None] @ design)[:, 0]
 
 
 def _starts(sd: float, seeds: Sequence[int | None], p: int) -> np.ndarray:
@@ -269,7 +257,7 @@ def _fit_by_descent(
     design = signed_design(points, y)
     weights, _ = descend(design, start, epochs, rate, penalty)
     with np.errstate(over="ignore", invalid="ignore"):
-        first, last = (logistic_loss(_margins(one, design))[0] for one in (start, weights))
+        first, last = (logistic_loss(margins_of(one, design))[0] for one in (start, weights))
         first += penalty * np.square(start[:, :-1]).sum(axis=1) / 2  # which it may trade for loss
     return weights, last <= first * (1 + 1e-9)
 
@@ -291,42 +279,11 @@ def _fit_by_newton(
     design = signed_design(rows, y)
     ridge = np.zeros(design.shape[:2])
     ridge[:, :-1] = penalties
-    solution, converged = _newton(design, ridge)
+    solution, converged = minimise_logistic_loss(
+        design, ridge, np.zeros_like(ridge), _MAX_NEWTON_STEPS, 1e-12
+    )
     weights = solution[:, :-1]
     if mixtures is not None:
         weights = (features @ (mixtures @ weights[..., None]))[..., 0]
     rules = LinearRule(weights, solution[:, -1]).after_scaling(offset, scale)
     return np.column_stack([rules.weights, rules.intercept]), converged
-
-
-def _newton(design: np.ndarray, ridge: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Newton's method with a line search. Its test is relative, as the loss may be all but zero."""
-
-    def objective(trial: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        loss, wrongness = logistic_loss(_margins(trial, design))
-        return loss + np.vecdot(ridge, trial**2) / 2, wrongness
-
-    solutions, converged = np.zeros(design.shape[:2]), np.zeros(len(design), dtype=bool)
-    active, weights, diagonal = np.arange(len(design)), solutions.copy(), np.arange(ridge.shape[1])
-    value, wrongness = objective(weights)
-    for _ in range(_MAX_NEWTON_STEPS):
-        descent = (design @ wrongness[..., None])[..., 0] - ridge * weights
-        hessian = (design * (wrongness * (1 - wrongness))[:, None]) @ design.mT
-        # The last term keeps collinear features solvable. It changes the path, not the optimum.
-        hessian[:, diagonal, diagonal] += ridge + 1e-13 * hessian[:, diagonal, diagonal]
-        step = np.linalg.solve(hessian, descent[..., None])[..., 0]
-        done = np.vecdot(step, descent) <= 1e-12 * value
-        for _ in range(_MAX_HALVINGS):
-            trial, wrongness = objective(weights + step)
-            if not (rose := ~(done | (trial < value))).any():
-                break
-            step[rose] /= 2
-        weights, value = weights + step, trial
-        solutions[active], converged[active] = weights, done
-        if not (going := ~(done | rose)).all():
-            active, design, ridge, weights, value, wrongness = (
-                part[going] for part in (active, design, ridge, weights, value, wrongness)
-            )
-            if not len(active):
-                break
-    return solutions, converged

@@ -13,15 +13,17 @@ from scipy.stats.qmc import Sobol
 SCRAMBLINGS = 16
 """The draws come in this many equal, independent runs, whose spread gives a standard error."""
 
-_VARIABLES = 7
 _REACH, _CELLS = 7, 512  # of the table of a gamma variable against its normal score
 
 
 class QuasiRandom:
-    """Stands in for a `numpy.random.Generator` that is asked for up to seven arrays of `size`."""
+    """Stands in for a `numpy.random.Generator` that is asked for a few arrays of `size`.
 
-    def __init__(self, size: int, seed: int) -> None:
-        self._scores = iter(_normal_scores(size, seed))
+    There are `variables` of them, of which the first `skip` are left to an earlier instance.
+    """
+
+    def __init__(self, size: int, seed: int, variables: int = 7, skip: int = 0) -> None:
+        self._scores = iter(_normal_scores(size, seed, variables)[skip:])
 
     def standard_normal(self, size: int) -> np.ndarray:
         return next(self._scores)
@@ -43,10 +45,10 @@ def standard_error(draws: np.ndarray) -> float:
     return float(draws.reshape(SCRAMBLINGS, -1).mean(axis=1).std(ddof=1) / np.sqrt(SCRAMBLINGS))
 
 
-@lru_cache(maxsize=3)
-def _normal_scores(size: int, seed: int) -> np.ndarray:
+@lru_cache(maxsize=6)
+def _normal_scores(size: int, seed: int, variables: int) -> np.ndarray:
     rngs = np.random.default_rng(seed).spawn(SCRAMBLINGS)
-    points = [Sobol(_VARIABLES, rng=rng).random(size // SCRAMBLINGS).T for rng in rngs]
+    points = [Sobol(variables, rng=rng).random(size // SCRAMBLINGS).T for rng in rngs]
     scores = ndtri(np.hstack(points) + 2**-31)  # the centres of Sobol's cells, so never 0
     scores.flags.writeable = False
     return scores
