@@ -24,7 +24,7 @@ from gaussrisk.gaussian.calibration import RiskModels
 from gaussrisk.gaussian.checks import check_share
 from gaussrisk.gaussian.ranges import check_range
 
-MAX_DELTA = 10
+MAX_DELTA = 8
 NEAREST = 0.999
 """The greatest share of `separation_threshold` at which the equations are solved."""
 
@@ -64,7 +64,7 @@ def logistic_limit(p_over_total: float, delta: float, prevalence: float = 0.5) -
     p_over_total : float
         The number of features over the number of subjects of both classes.
     delta : float
-        Mahalanobis distance between the class means, from 0 to 10.
+        Mahalanobis distance between the class means, from 0 to 8.
     prevalence : float, default=0.5
         The share of class 1.
 
