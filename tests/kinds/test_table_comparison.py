@@ -77,3 +77,16 @@ def test_mistakes_stop_the_check_and_not_the_planning(tmp_path):
     assert parameters.blocks()
     with pytest.raises(InputError, match="There is no file"):
         parameters.check()
+
+
+def test_a_study_with_holes_and_blocks_of_shuffles_agrees_with_compare(tmp_path, monkeypatch):
+    monkeypatch.setattr("gaussrisk.kinds.table._SHUFFLES_PER_BLOCK", 4)
+    frame = gaussian_frame(3, 3).assign(sex=["f", "m"] * 3)
+    frame.loc[2, "x0"] = np.nan
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    table = {"path": str(tmp_path / "t.csv"), "label": "status", "permutations": 9}
+    settings = {"kind": "comparison", "table": table, "classifiers": "nearest-mean"}
+    stored = TableComparison(running.run(parse_experiment(settings), seed=0))
+    direct = gr.compare(frame, "status", classifiers="nearest-mean", permutations=9)
+    pd.testing.assert_frame_equal(stored.ranking, direct.ranking)
+    pd.testing.assert_frame_equal(stored.outlook, direct.outlook)

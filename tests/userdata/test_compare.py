@@ -172,3 +172,11 @@ def test_names_stay_text_in_a_terminal_and_in_a_notebook():
     assert all(part in shown for part in ("&lt;u&gt;", "AUC", "has only 5 rows"))
     assert "\a" not in str(result)
     assert escape_controls("a\x1b[2J\r\x9b\u202e病 é") == r"a\x1b[2J\r\x9b\u202e病 é"
+
+
+def test_columns_that_were_chosen_by_the_label_get_a_note_on_what_to_check():
+    frame = gaussian_frame(30, 5000, shift=0)
+    gaps = frame.groupby("status").mean().diff().iloc[1].abs()
+    ranking, notes, _ = compare(frame[[*gaps.nlargest(10).index, "status"]], "lda")
+    assert ranking.loc["lda", "auc"] > 0.9
+    assert "If the columns were chosen from many by looking at these classes" in notes

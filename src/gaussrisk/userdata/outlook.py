@@ -100,7 +100,8 @@ def _extrapolate(
     gain = ndtr(-lead) - ndtr(-lead / np.sqrt(ratio + (1 - ratio) * share))
     later = now - np.minimum(gain, most)
     expected = now[0] - later[0]
-    doubt = [max(expected, gain[0] / 2), expected]  # `most` is noisy, and may hold back too much
+    # `most` is about as noisy as the loss itself, so it may hold back too much.
+    doubt = [max(expected, min(gain[0] / 2, reach)), expected]
     below, above = np.hypot(np.maximum(abs(later[1:] - later[0]), reach), doubt)
     return later[0], later[0] - below, later[0] + above
 

@@ -45,7 +45,7 @@ def settle(
         mark: str | None = proof or "."
         if sign and sign != proof:
             if proof:  # a lone 1,234 may be a slip for 1.234, unless other cells are grouped
-                sure = grid.cells[numbers[:, column] & ~in_doubt[:, column], column]
+                sure = grid.column(column, numbers[:, column] & ~in_doubt[:, column])
                 mark = proof if (np.strings.find(sure, ".,".strip(proof)) >= 0).any() else None
             else:
                 mark = _likely_mark(sign, largest_sure[column], table_marks, grid.separator)

@@ -237,7 +237,7 @@ def category_notes(grid: Grid, categorical: dict[int, Categories]) -> list[str]:
     respelt = [
         grid.title(i)
         for i, own in categorical.items()
-        if len(set(grid.cells[own.codes >= 0, i].tolist())) > len(own.levels)
+        if len(set(grid.column(i, own.codes >= 0).tolist())) > len(own.levels)
     ]
     if respelt:
         notes.append(f"Letter case and spacing do not tell categories apart in {listing(respelt)}.")

@@ -45,7 +45,7 @@ def coded_cells(
             found = (np.where(np.isnan(smaller), own["comma"], smaller) == number) & ~own["word"]
             found = found & (own["bound"] == 0) | (grid.cells[:, where] == code)
         if not column:
-            rest = set(map(identity, set(grid.cells[~found[:, grid.label], grid.label]))) - {""}
+            rest = set(map(identity, set(grid.column(grid.label, ~found[:, grid.label])))) - {""}
             if len(rest) < 2 or identity(code) in [identity(name) for name in classes if name]:
                 found[:, grid.label] = False
         coded[:, where] |= found

@@ -70,6 +70,10 @@ class Grid:
         """Show a column's name in a message."""
         return quote(self.names[column]) if self.names[column] else f"column {column + 1}"
 
+    def column(self, column: int, rows: NDArray[np.bool_]) -> NDArray:
+        """Some cells of a column. NumPy 2.1 corrupts long text if both are indexed at once."""
+        return self.cells[:, column][rows]
+
     def cite(self, column: int, index: int) -> str:
         """Show a cell in a message."""
         return f"{quote(self.cells[index, column])} in row {self.row_numbers[index]}"

@@ -62,14 +62,14 @@ def find_subjects(
     is_whole = whole_columns(readings)
     is_text = readings["word"].sum(axis=0) > has_number(readings).sum(axis=0)
     has_codes = is_whole | is_text | (has_number(readings).mean(axis=0) < 0.5)
-    hints, classes = [], value_codes(grid.cells[labelled, grid.label])
+    hints, classes = [], value_codes(grid.column(grid.label, labelled))
     for column in (i for i in words if has_codes[i] and _PAIR_NAME.fullmatch(words[i])):
-        if _are_matched(value_codes(grid.cells[labelled, column]), classes, share=0.5):
+        if _are_matched(value_codes(grid.column(column, labelled)), classes, share=0.5):
             return column, []
     for pattern, fewest in _SUBJECT_NAMES:
         sizes = {}
         for column in (i for i in words if has_codes[i] and pattern.fullmatch(words[i])):
-            codes = value_codes(grid.cells[labelled, column])
+            codes = value_codes(grid.column(column, labelled))
             if fewest <= codes.max() + 1 < (codes >= 0).sum():
                 sizes[column] = codes.max()
             elif codes.max() + 1 >= fewest and (codes < 0).mean() >= 0.4:
@@ -80,7 +80,7 @@ def find_subjects(
             return min(sizes, key=sizes.__getitem__), []
 
     for column in [i for i in words if is_whole[i] or is_text[i]][:_MOST_CANDIDATES]:
-        cells, title = grid.cells[labelled, column], grid.title(column)
+        cells, title = grid.column(column, labelled), grid.title(column)
         codes = pd.factorize(cells.astype(object))[0]
         if _are_matched(codes, classes, share=1) and np.ptp(np.bincount(codes)) == 0:
             hints.append(
