@@ -9,7 +9,9 @@ from .gaussian.classes import GaussianClasses as GaussianClasses
 from .gaussian.geometry import geometry as geometry
 from .gaussian.linear_theory import lda_error as lda_error
 from .gaussian.linear_theory import nearest_mean_error as nearest_mean_error
+from .gaussian.logistic_limit import logistic_limit as logistic_limit
 from .planning.planner import samples_needed as samples_needed
+from .planning.validation import validation_size as validation_size
 from .plotting.boundaries import plot_boundaries as plot_boundaries
 from .plotting.curves import plot_curves as plot_curves
 from .plotting.surfaces import plot_surface as plot_surface

@@ -5,7 +5,8 @@ import pytest
 from scipy.special import log_expit
 
 from gaussrisk import GaussianClasses, InputError
-from gaussrisk.planning.riley import delta_of_r2, greatest_r2, r2_of_delta, riley_sizes
+from gaussrisk.gaussian.cox_snell import delta_of_r2, greatest_r2, r2_of_delta
+from gaussrisk.planning.riley import riley_sizes
 
 
 @pytest.mark.parametrize(
@@ -53,4 +54,11 @@ def test_the_conversion_goes_both_ways(delta, prevalence):
 )
 def test_an_impossible_r2_is_refused(r2, message):
     with pytest.raises(InputError, match=message):
-        delta_of_r2(r2, 0.05)
+        GaussianClasses.spherical(3, r2=r2, prevalence=0.05)
+
+
+def test_an_r2_stands_for_an_auc():
+    classes = GaussianClasses.spherical(10, r2=0.25052, prevalence=0.2)
+    assert classes.delta == pytest.approx(GaussianClasses.spherical(10, auc=0.85).delta, rel=0.003)
+    with pytest.raises(InputError, match="Give one of"):
+        GaussianClasses.spherical(10, r2=0.25, auc=0.85)

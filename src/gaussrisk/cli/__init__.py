@@ -13,6 +13,7 @@ from gaussrisk.cli.estimates import estimates
 from gaussrisk.cli.reproduce import init, reproduce
 from gaussrisk.cli.samples_needed import samples_needed
 from gaussrisk.cli.terminal import note
+from gaussrisk.cli.validation_size import validation_size
 from gaussrisk.errors import InputError, UnreliableError
 
 
@@ -40,7 +41,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[compare, error, estimates, init, reproduce, samples_needed],
+    commands=[compare, error, estimates, init, reproduce, samples_needed, validation_size],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(package_name="gaussrisk", message="%(package)s %(version)s")

@@ -21,6 +21,7 @@ from gaussrisk.gaussian.checks import (
     check_priors,
     check_share,
 )
+from gaussrisk.gaussian.cox_snell import delta_of_r2
 from gaussrisk.gaussian.exact import bayes_scores, bracketed_scores, enclose, scores_of
 from gaussrisk.gaussian.rules import (
     LinearRule,
@@ -116,6 +117,7 @@ class GaussianClasses:
         *,
         delta: float | None = None,
         auc: float | None = None,
+        r2: float | None = None,
         prevalence: float = 0.5,
         informative: int | None = None,
     ) -> GaussianClasses:
@@ -126,9 +128,11 @@ class GaussianClasses:
         p : int
             The number of features.
         delta : float, optional
-            The distance between the means. Give this or `auc`.
+            The distance between the means. Give this, `auc` or `r2`.
         auc : float, optional
             The best AUC that any classifier can have, which is ``Phi(delta / sqrt(2))``.
+        r2 : float, optional
+            The Cox-Snell R² of the true risks, in a cohort of this `prevalence`.
         prevalence : float, default 0.5
             The prior of class 1.
         informative : int, optional
@@ -144,17 +148,24 @@ class GaussianClasses:
         array([0.5, 0.5, 0.5, 0.5, 0. ])
         >>> round(GaussianClasses.spherical(50_000, auc=0.85).delta, 4)
         1.4657
+        >>> round(GaussianClasses.spherical(10, r2=0.25, prevalence=0.2).delta, 2)
+        1.46
         """
         p = check_count(p, "p", maximum=10**7)
         count = p if informative is None else check_count(informative, "informative", maximum=p)
         prevalence = check_share(prevalence, "The prevalence")
-        if delta is None and auc is not None:
+        if sum(given is not None for given in (delta, auc, r2)) != 1:
+            raise InputError(
+                "Give one of delta and auc, or r2, to say how far apart the classes are."
+            )
+        if auc is not None:
             area = check_numbers(auc, "auc")
             if area.ndim or not 0.5 <= area < 1:
                 raise InputError(f"auc must be one number, from 0.5 to below 1, not {auc!r}.")
             delta = np.sqrt(2) * ndtri(area)
-        elif delta is None or auc is not None:
-            raise InputError("Give one of delta and auc, to say how far apart the classes are.")
+        elif r2 is not None:
+            delta = delta_of_r2(r2, prevalence)
+        assert delta is not None
         distance = check_numbers(delta, "delta")
         if distance.ndim or distance < 0:
             raise InputError(f"delta must be one number, 0 or more, not {delta!r}.")

@@ -1,18 +1,10 @@
-"""The three criteria of Riley and others (2019) for the size of a development sample.
-
-They start from the Cox-Snell R². For Gaussian classes of a common covariance it is 1 - exp(-2 I),
-where I is the mutual information of the class and the true log odds.
-"""
+"""The three criteria of Riley and others (2019) for the size of a development sample."""
 
 import math
 from typing import NamedTuple
 
-import numpy as np
-from scipy.optimize import brentq
-from scipy.special import entr, log_expit, logit
-
-from gaussrisk.errors import InputError
-from gaussrisk.gaussian.checks import check_count, check_share
+from gaussrisk.gaussian.checks import check_count
+from gaussrisk.gaussian.cox_snell import check_r2, greatest_r2
 
 SHRINKAGE = 0.9
 """The expected calibration slope that the first criterion aims at."""
@@ -20,8 +12,6 @@ OPTIMISM = 0.05
 """The second one's limit on the optimism of Nagelkerke's R²."""
 MARGIN = 0.05
 """The third one's half-width of the 95% interval for the prevalence."""
-
-_MAX_DELTA = 20
 
 
 class RileySizes(NamedTuple):
@@ -38,7 +28,7 @@ def riley_sizes(p: int, r2: float, prevalence: float) -> RileySizes:
     >>> tuple(riley_sizes(24, 0.288, 0.174))
     (623, 662, 221)
     """
-    p, r2 = check_count(p, "p"), _check_r2(r2, prevalence)
+    p, r2 = check_count(p, "p"), check_r2(r2, prevalence)
 
     def for_shrinkage(shrinkage: float) -> int:
         return math.ceil(p / ((shrinkage - 1) * math.log1p(-r2 / shrinkage)))
@@ -48,43 +38,3 @@ def riley_sizes(p: int, r2: float, prevalence: float) -> RileySizes:
         for_shrinkage(r2 / (r2 + OPTIMISM * greatest_r2(prevalence))),
         math.ceil((1.96 / MARGIN) ** 2 * prevalence * (1 - prevalence)),
     )
-
-
-def greatest_r2(prevalence: float) -> float:
-    """The Cox-Snell R² of a model that makes no mistake."""
-    return -math.expm1(-2 * (entr(prevalence) + entr(1 - prevalence)))
-
-
-def r2_of_delta(delta: float, prevalence: float) -> float:
-    """The Cox-Snell R² of the true log odds, for classes whose means are `delta` apart."""
-    log_odds, weights = true_log_odds(delta, prevalence)
-    gains = log_expit([[-1], [1]] * log_odds) - np.log([[1 - prevalence], [prevalence]])
-    return max(-math.expm1(-2 * (weights * gains).sum()), 0.0)
-
-
-def delta_of_r2(r2: float, prevalence: float) -> float:
-    """The inverse of `r2_of_delta`."""
-    r2 = _check_r2(r2, prevalence)
-    if r2 >= r2_of_delta(_MAX_DELTA, prevalence):  # which is the greatest, but for rounding
-        return _MAX_DELTA
-    return brentq(lambda delta: r2_of_delta(delta, prevalence) - r2, 0, _MAX_DELTA)
-
-
-def true_log_odds(delta: float, prevalence: float) -> tuple[np.ndarray, np.ndarray]:
-    """Nodes of the true log odds, a row for each class, and weights that sum to 1 over both."""
-    z = np.linspace(-12, 12, 961)
-    density = np.exp(-z * z / 2)
-    log_odds = logit(prevalence) + delta * (z + np.array([[-0.5], [0.5]]) * delta)
-    return log_odds, np.outer([1 - prevalence, prevalence], density / density.sum())
-
-
-def _check_r2(given: float, prevalence: float) -> float:
-    r2 = check_share(given, "The Cox-Snell R²")
-    if r2 >= (greatest := greatest_r2(check_share(prevalence, "The prevalence"))):
-        raise InputError(
-            f"At a prevalence of {prevalence:g}, the Cox-Snell R² is below {greatest:.4g}, so it "
-            f"cannot be {r2:g}. If that is Nagelkerke's R², give {r2 * greatest:.4g}."
-        )
-    if r2 < 1e-12:
-        raise InputError(f"A Cox-Snell R² of {r2:g} leaves nothing to predict. Give a larger one.")
-    return r2

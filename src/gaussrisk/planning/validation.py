@@ -11,7 +11,7 @@ from scipy.special import expit, ndtri
 
 from gaussrisk.errors import GaussriskWarning, InputError
 from gaussrisk.gaussian.checks import check_share
-from gaussrisk.planning.riley import true_log_odds
+from gaussrisk.gaussian.cox_snell import true_log_odds
 from gaussrisk.text import counted, listing
 
 MEASURES = {
