@@ -1,4 +1,5 @@
 import json
+import warnings
 
 import numpy as np
 import pytest
@@ -6,10 +7,9 @@ from click.testing import CliRunner
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
-from gaussrisk import GaussianClasses, GaussriskWarning, InputError
+from gaussrisk import GaussianClasses, GaussriskWarning, InputError, validation_size
 from gaussrisk.classifiers.perceptron import fit_converged
-from gaussrisk.cli.validation_size import validation_size as command
-from gaussrisk.planning.validation import validation_size
+from gaussrisk.cli import main
 
 
 @pytest.mark.parametrize(
@@ -73,6 +73,14 @@ def test_too_few_mistakes_for_a_normal_interval_are_pointed_out():
 
 
 @pytest.mark.parametrize(
+    ("auc", "rate", "bounds"), [(0.7, 0.9, "0.81 to 0.99"), (0.9, 0.6, "0.36 to 0.84")]
+)
+def test_an_auc_that_the_rates_rule_out_is_pointed_out(auc, rate, bounds):
+    with pytest.warns(GaussriskWarning, match=f"has an AUC from {bounds}"):
+        validation_size(auc, 0.1, sensitivity=rate, specificity=rate)
+
+
+@pytest.mark.parametrize(
     ("given", "message"),
     [
         ({"auc": 0.5}, "above 0.5"),
@@ -93,7 +101,18 @@ def test_mistakes_are_named(given, message):
 
 def test_the_command_prints_what_the_function_returns():
     size = validation_size(0.8, 0.1, slope_width=0.3, sensitivity=0.8)
-    given = ["--auc=0.8", "--prevalence=0.1", "--slope-width=0.3", "--sensitivity=0.8"]
-    printed = json.loads(CliRunner().invoke(command, [*given, "--json"]).output)
+    given = "validation-size --auc 0.8 --prevalence 0.1 --slope-width 0.3 --sensitivity 0.8"
+    printed = json.loads(CliRunner().invoke(main, f"{given} --json").output)
     assert (printed["total"], printed["by_measure"]) == (size.total, size.by_measure)
-    assert size.summary in " ".join(CliRunner().invoke(command, given).output.split())
+    assert size.summary in " ".join(CliRunner().invoke(main, given).output.split())
+
+
+def test_the_command_names_a_mistake_and_keeps_notes_out_of_its_json():
+    result = CliRunner().invoke(main, "validation-size --auc 80 --prevalence 0.1")
+    assert (result.exit_code, result.stdout) == (1, "")
+    assert "above 0.5 and below 1, not 80" in result.stderr
+    with warnings.catch_warnings(action="always"):
+        given = "validation-size --auc 0.8 --prevalence 0.1 --sensitivity 0.99 --json"
+        result = CliRunner().invoke(main, given)
+    assert json.loads(result.stdout)["total"] == 4196
+    assert result.stderr.startswith("Note: ")

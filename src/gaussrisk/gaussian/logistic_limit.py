@@ -14,6 +14,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +29,7 @@ MAX_DELTA = 8
 NEAREST = 0.999
 """The greatest share of `separation_threshold` at which the equations are solved."""
 
+_RAREST = 1e-6
 _SIGNS = np.array([-1.0, 1.0])
 _NODES = np.linspace(0, 1, 257)
 _REACH = 11  # standard deviations of w
@@ -66,7 +68,7 @@ def logistic_limit(p_over_total: float, delta: float, prevalence: float = 0.5) -
     delta : float
         Mahalanobis distance between the class means, from 0 to 8.
     prevalence : float, default=0.5
-        The share of class 1.
+        The share of class 1, from 0.000001 to 0.999999.
 
     Returns
     -------
@@ -77,6 +79,8 @@ def logistic_limit(p_over_total: float, delta: float, prevalence: float = 0.5) -
     ------
     InputError
         If an argument is outside its range, or such samples are separable, so that no fit exists.
+    UnreliableError
+        If they are so nearly separable that the equations cannot be solved.
 
     See Also
     --------
@@ -95,8 +99,11 @@ def logistic_limit(p_over_total: float, delta: float, prevalence: float = 0.5) -
     >>> round(limit.calibration_slope, 3), round(limit.auc, 3)
     (0.791, 0.836)
     """
-    kappa = check_share(p_over_total, "p_over_total")
+    if not (isinstance(p_over_total, Real) and (kappa := float(p_over_total)) > 0):
+        raise InputError(f"p_over_total must be a number above 0, not {p_over_total!r:.40}.")
     prevalence = check_share(prevalence, "The prevalence")
+    if min(prevalence, 1 - prevalence) < _RAREST:
+        raise InputError(f"The prevalence must be at least {_RAREST:g} away from 0 and from 1.")
     if (distance := check_range("delta", delta, 0, MAX_DELTA)).ndim:
         raise InputError(f"delta must be one number, not {delta!r:.40}.")
     deltas = distance[None]
@@ -104,7 +111,7 @@ def logistic_limit(p_over_total: float, delta: float, prevalence: float = 0.5) -
         raise InputError(
             f"With delta = {distance:g} and a prevalence of {prevalence:g}, large samples are "
             f"separable from p_over_total = {threshold:.4g}, and logistic regression then has no "
-            f"fit. Give less than {NEAREST * threshold:.4g}, or plan with a penalty."
+            f"fit. Give less than {NEAREST * threshold:.4g}."
         )
     limit = solve_limit(np.array([kappa]), deltas, prevalence)
     model = RiskModels(limit.a, limit.s, limit.b, deltas, prevalence)
@@ -254,4 +261,7 @@ def _solve(equations: Callable[[np.ndarray], np.ndarray], start: np.ndarray) -> 
         full = (np.linalg.pinv(jacobians) @ -values[0, better, :, None])[..., 0]
         step /= 2
         step[better] = full / np.maximum(2 * np.abs(full).max(axis=1, keepdims=True), 1)
-    raise UnreliableError("The equations of logistic regression's limit could not be solved here.")
+    raise UnreliableError(
+        "The equations of logistic regression's limit could not be solved so near to separation. "
+        "Give more subjects for each feature."
+    )

@@ -95,7 +95,8 @@ def validation_size(
     Warns
     -----
     GaussriskWarning
-        If the sample would have so few cases, controls or mistakes that the formulas are rough.
+        If the sample would have so few cases, controls or mistakes that the formulas are rough, or
+        no model has this AUC, sensitivity and specificity together.
 
     See Also
     --------
@@ -141,7 +142,7 @@ def validation_size(
     by_measure = {name: math.ceil(size) for name, size in needed.items()}
     total = max(by_measure.values())
 
-    cautions = _cautions(total, shares, rates)
+    cautions = [*_disagreement(auc, rates), *_too_few(total, shares, rates)]
     for caution in cautions:
         warnings.warn(caution, GaussriskWarning, stacklevel=2)
     summary = " ".join([_paragraph(auc, prevalence, rates, widths, by_measure), *cautions])
@@ -174,7 +175,20 @@ def _slope_variance(auc: float, prevalence: float) -> float:
     return 1 / (weights * (log_odds - np.average(log_odds, weights=weights)) ** 2).sum()
 
 
-def _cautions(total: int, shares: dict[str, float], rates: dict[str, float]) -> list[str]:
+def _disagreement(auc: float, rates: dict[str, float]) -> list[str]:
+    """A ROC curve rises, so one point on it bounds its area on both sides."""
+    if len(rates) < 2:
+        return []
+    low, high = math.prod(rates.values()), 1 - math.prod(1 - rate for rate in rates.values())
+    if low <= auc <= high:
+        return []
+    return [
+        f"These assumptions disagree: a model with that sensitivity and specificity has an AUC "
+        f"from {low:.4g} to {high:.4g}."
+    ]
+
+
+def _too_few(total: int, shares: dict[str, float], rates: dict[str, float]) -> list[str]:
     expected = {"cases": shares["sensitivity"], "controls": shares["specificity"]}
     for name, rate in rates.items():
         group = "cases" if name == "sensitivity" else "controls"
@@ -201,8 +215,8 @@ def _paragraph(
         f"{width:g} for {MEASURES[name]} (which needs {by_measure[name]:,})"
         for name, width in widths.items()
     ]
-    assumed = [f"a prevalence of {100 * prevalence:.6g}%", f"an AUC of {auc:.10g}"]
-    assumed += [f"a {name} of {rate:.10g}" for name, rate in rates.items()]
+    assumed = [f"a prevalence of {100 * prevalence:.6g}%", f"an AUC of {auc:.7g}"]
+    assumed += [f"a {name} of {rate:.7g}" for name, rate in rates.items()]
     binomial = " and the normal interval for a proportion" if rates else ""
     return (
         f"We will validate the model on a cohort of {counted(total, 'new subject')}, with about "
