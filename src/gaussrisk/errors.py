@@ -14,6 +14,11 @@ class InputError(ValueError):
     The priors 0.6 and 0.6 sum to 1.2. They must sum to 1.
     """
 
+    @property
+    def options(self) -> dict[str, list[str]]:
+        """The options that a table cannot be read without, each with any values to choose from."""
+        return getattr(self.args[0], "options", {}) if self.args else {}
+
 
 class UnreliableError(RuntimeError):
     """The input is valid, but no number that we could stand behind was reached.

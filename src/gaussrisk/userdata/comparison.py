@@ -16,6 +16,7 @@ from gaussrisk.errors import InputError
 from gaussrisk.gaussian.checks import check_share
 from gaussrisk.userdata import ranking, summary
 from gaussrisk.userdata.permutations import MAX_PERMUTATIONS
+from gaussrisk.userdata.reading.notes import Note
 from gaussrisk.userdata.reading.reader import Codes, Columns, Source, read_table
 
 
@@ -31,7 +32,8 @@ class TableComparison:
         Each classifier's error and AUC at 1, 2 and 4 times the table's rows, with 95% intervals.
         `plot_outlook` draws it.
     notes : list of str
-        What was left out or assumed, and which results are in doubt.
+        What was left out or assumed, and which results are in doubt. Each has a dict ``options``
+        of the arguments that it names, with any values that it suggests for them.
     normality : pandas.DataFrame
         How Gaussian each class looks.
     features : list of str
@@ -49,8 +51,8 @@ class TableComparison:
         return self._tables["outlook"].copy()
 
     @property
-    def notes(self) -> list[str]:
-        return list(self._tables["notes"]["note"])
+    def notes(self) -> list[Note]:
+        return [*map(Note, self._tables["notes"]["note"])]
 
     @property
     def normality(self) -> pd.DataFrame:
@@ -101,7 +103,7 @@ def compare(
 
     Parameters
     ----------
-    frame_or_path : pandas.DataFrame, str or pathlib.Path
+    frame_or_path : pandas.DataFrame, str, pathlib.Path or binary file
         A row for each case. Any frame with a method ``to_pandas`` will do. docs/tables.md lists
         the kinds of file, and says how they are read.
     label : str or int

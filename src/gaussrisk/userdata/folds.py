@@ -5,7 +5,7 @@ import numpy as np
 from gaussrisk.errors import InputError
 from gaussrisk.evaluation.resampling import stratified_folds
 from gaussrisk.text import quote
-from gaussrisk.userdata.reading.layout import option
+from gaussrisk.userdata.reading.notes import option
 from gaussrisk.userdata.reading.reader import Table
 from gaussrisk.userdata.subjects import subject_counts, subjects_of
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from gaussrisk.errors import InputError
 from gaussrisk.text import counted, quote
 from gaussrisk.userdata.encoding import encoded
-from gaussrisk.userdata.reading.layout import option
+from gaussrisk.userdata.reading.notes import option
 from gaussrisk.userdata.reading.reader import Source, read_table
 from gaussrisk.userdata.subjects import one_row_each
 

@@ -36,7 +36,7 @@ from gaussrisk.userdata.fitted_model import (
 from gaussrisk.userdata.folds import fold_plan
 from gaussrisk.userdata.outlook import COLUMNS, outlook
 from gaussrisk.userdata.permutations import p_value, shuffled_errors
-from gaussrisk.userdata.reading.layout import option
+from gaussrisk.userdata.reading.notes import Note, option
 from gaussrisk.userdata.reading.reader import Table
 from gaussrisk.userdata.subjects import (
     effective_subjects,
@@ -237,7 +237,7 @@ def rank(tables: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
 
 
 def _notes(notes: list[str]) -> pd.DataFrame:
-    return pd.DataFrame({"note": notes}, dtype=str)
+    return pd.DataFrame({"note": notes}, dtype=object)  # which keeps a Note's options
 
 
 def _cross_validated_columns(tested: CrossValidation) -> dict[str, float]:
@@ -388,11 +388,12 @@ def _ranking_cautions(tables: Mapping[str, pd.DataFrame], main: pd.DataFrame) ->
     best, guess = main.iloc[0], min(prevalence, 1 - prevalence)
     few = classes["subjects"].min() < ROWS_PER_FEATURE * method["parameters"]
     if (auc := main["auc"].max()) >= (_TOO_GOOD_FOR_FEW if few else _TOO_GOOD):
-        yield (
+        yield Note(
             f"An AUC of {auc:.3f} is high enough to check for leaks that the table cannot show. If "
             "the columns were chosen from many by looking at these classes, it is too good: give "
             "them all, and let each fold choose, as lda:keep=10 does. If a column was recorded "
-            f"after the class was known, such as a follow-up time, name it in {option('exclude')}."
+            f"after the class was known, such as a follow-up time, name it in {option('exclude')}.",
+            exclude=[],
         )
     if best["error"] + best["uncertainty"] >= guess:
         commoner = classes["class"].iloc[int(prevalence > 0.5)]

@@ -86,7 +86,7 @@ def as_dict(tables: Mapping[str, pd.DataFrame]) -> dict[str, object]:
         "verdicts": dict(tables["verdicts"].to_numpy().tolist()),
         "normality": classes,
         "cross_validation": {key: method[key] for key in ("repeats", "folds")},
-        "notes": list(tables["notes"]["note"]),
+        "notes": [*map(str, tables["notes"]["note"])],
     }
 
 

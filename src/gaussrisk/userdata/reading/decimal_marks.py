@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from gaussrisk.errors import InputError
 from gaussrisk.userdata.reading.cells import has_number
-from gaussrisk.userdata.reading.layout import Grid, column_notes
+from gaussrisk.userdata.reading.layout import Grid
+from gaussrisk.userdata.reading.notes import column_notes
 
 _MARKS = {".": "point", ",": "comma"}
 

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from gaussrisk.errors import InputError
 from gaussrisk.text import counted, fold, listing, quote, tidy
 from gaussrisk.userdata.reading.cells import UNKNOWN, has_number, value_codes
-from gaussrisk.userdata.reading.layout import Grid, find_column, option
+from gaussrisk.userdata.reading.layout import Grid, find_column
 from gaussrisk.userdata.reading.limits import MAX_CATEGORIES
+from gaussrisk.userdata.reading.notes import Note, option
 
 _ID_NAME = re.compile(
     r"(.* )?(id|uid|date|timestamp)|id .*|(sample|patient|subject|record|row|case)id|id(num|no|nr)"
@@ -222,7 +223,10 @@ def left_out_note(grid: Grid, reason: str, columns: Sequence[int]) -> str:
     """The same as a sentence, with any way to keep them."""
     names = listing([*map(grid.title, columns)], most=30)
     count = counted(len(columns), f"{reason} column")
-    return f"Left out {count}: {names}.{_TO_KEEP.get(reason, '')}"
+    text = f"Left out {count}: {names}.{_TO_KEEP.get(reason, '')}"
+    if reason == "mixed":
+        return Note(text, missing=[])
+    return Note(text, features=map(grid.key, columns[:30])) if reason in _TO_KEEP else text
 
 
 def category_notes(grid: Grid, categorical: dict[int, Categories]) -> list[str]:

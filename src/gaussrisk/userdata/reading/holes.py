@@ -14,7 +14,8 @@ from scipy.stats import hypergeom
 from gaussrisk.errors import InputError
 from gaussrisk.text import counted, listing, quote
 from gaussrisk.userdata.reading.cells import identity, read_number
-from gaussrisk.userdata.reading.layout import Grid, find_column, option
+from gaussrisk.userdata.reading.layout import Grid, find_column
+from gaussrisk.userdata.reading.notes import Note, option
 
 _HIGH_CODES = [7, 8, 9, 77, 88, 97, 98, 99, 99.9, 99.99, 997, 998, 999.9, 9997, 9998] + [
     digit * int("1" * length) for digit in (6, 7, 8, 9) for length in range(3, 10)
@@ -106,13 +107,15 @@ def hole_notes(
     order = np.argsort(tail, kind="stable")[: np.sum(2 * len(columns) * tail < 0.01)]
     if len(order):
         shares = counts[:, order[0]] / np.bincount(y)
-        notes.append(
-            f"The holes in {listing([quote(names[columns[i]]) for i in order])} predict the class: "
-            f"{quote(names[columns[order[0]]])} is missing for {shares[1]:.0%} of "
+        telling = [names[i] for i in columns[order]]
+        text = (
+            f"The holes in {listing([*map(quote, telling)])} predict the class: "
+            f"{quote(telling[0])} is missing for {shares[1]:.0%} of "
             f"{quote(classes[1])} and {shares[0]:.0%} of {quote(classes[0])}. Filled values keep a "
             "trace of that. Unless new subjects will have such holes too, leave those columns out "
             f"with {option('exclude')}."
         )
+        notes.append(Note(text, exclude=telling))
     return notes
 
 
@@ -137,12 +140,13 @@ def code_notes(
             entries.append(f"{code:.15g}")
     entries.sort(key=lambda entry: "=" in entry)
     more = f", and likewise for {len(entries) - 20:,} more" * (len(entries) > 20)
-    return [
+    text = (
         f"Values of {listing([f'{code:.15g}' for code in sorted(found)])} lie apart from the rest "
         f"of their column, and are used as they are: {by_column(coded, [*map(quote, names)])}. If "
         f"they stand for missing values, give {option('missing', '=' + _as_typed(entries[:20]))}"
         f"{more}."
-    ]
+    )
+    return [Note(text, missing=entries)]
 
 
 def _likely_codes(values: NDArray[np.float64], columns: int) -> list[float]:

@@ -12,7 +12,7 @@ from gaussrisk.cases import leaning, order_classes
 from gaussrisk.errors import InputError
 from gaussrisk.text import counted, fold, listing, not_found, quote, tidy
 from gaussrisk.userdata.reading.cells import UNKNOWN, identity
-from gaussrisk.userdata.reading.layout import option
+from gaussrisk.userdata.reading.notes import Note, option
 
 _MOST_COMPARED = 30  # classes, among which near-spellings are looked for
 
@@ -56,11 +56,12 @@ def two_classes(
     if len(names) > 2:
         notes.extend(_near_spellings(names, counts))
     if len(names) > 2 and positive is None and negative is None:
-        raise InputError(
+        text = (
             f"{place} has {len(names):,} classes: {listing([*sizes.values()], most=30)}. Name the "
             f"cases with {option('positive')}, the controls with {option('negative')}, or both. "
             "One that is named alone is compared with all the others."
         )
+        raise InputError(Note(text, positive=[], negative=[]))
     for key, group in spellings.items():
         if len(group) > 1:
             notes.append(
@@ -87,10 +88,9 @@ def two_classes(
     pair = names.get(control or "", rest), names.get(case or "", rest)
     rest_is = 0 if control is None else 1 if case is None else -1
     if rest_is >= 0 and len(others) > 1:
-        notes.append(
-            f"The class {quote(rest)} joins {listed}. To keep one of them alone, name it with "
-            f"{option('positive' if rest_is else 'negative')}."
-        )
+        side = "positive" if rest_is else "negative"
+        text = f"The class {quote(rest)} joins {listed}. To keep one of them alone, name it with"
+        notes.append(Note(f"{text} {option(side)}.", **{side: [names[key] for key in others]}))
     y = np.array([{control: 0, case: 1}.get(keys[cell], rest_is) for cell in cells], dtype=np.int64)
     for k, name in enumerate(pair):
         if (count := np.sum(y == k)) < 2:
@@ -110,11 +110,13 @@ def _near_spellings(names: Mapping[str, str], counts: Mapping[str, int]) -> Iter
     for rare in by_size:
         for usual in by_size:
             if 2 * counts[rare] < counts[usual] and _alike(rare, usual):
-                yield (
+                yield Note(
                     f"The class {quote(names[rare])}, in {counted(counts[rare], 'row')}, is spelt "
                     f"nearly as {quote(names[usual])} is, but is taken for another. If it is a "
                     "slip, correct it in the table, or leave it out by giving both "
-                    f"{option('positive')} and {option('negative')}."
+                    f"{option('positive')} and {option('negative')}.",
+                    positive=[],
+                    negative=[],
                 )
                 break
 

@@ -5,7 +5,7 @@ The header is the row that names the label column. Titles, units, comments and t
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, dropwhile, islice, zip_longest
 from typing import NamedTuple
@@ -14,15 +14,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gaussrisk.errors import InputError
-from gaussrisk.text import counted, fold, locate, not_found, quote, rows_named, tidy
+from gaussrisk.text import fold, locate, not_found, quote, rows_named, tidy
 from gaussrisk.userdata.reading.cells import CHUNK_CELLS, is_number, is_word
 from gaussrisk.userdata.reading.limits import check_shape
+from gaussrisk.userdata.reading.notes import Note, option
 
 _HEAD_ROWS, _HEAD_CELLS = 200, 400_000
 _SAMPLED_COLUMNS = 50
 """Enough to tell a row of names from a row of numbers."""
 _LONGEST_FOOTER = 20
-_NOTES_OF_A_KIND = 5
 # What pandas, readr and R call a nameless column, each time that a table is saved again.
 _UNNAMED = re.compile(r"Unnamed(: |\.\.)\d+(\.\d+)*|\.\.\.\d+")
 _SUMMARIES = frozenset(
@@ -30,11 +30,6 @@ _SUMMARIES = frozenset(
     | {"sd", "std", "stdev", "std dev", "standard deviation", "min", "max", "minimum", "maximum"}
     | {"summe", "gesamt", "mittelwert", "moyenne", "合计", "合計"}
 )
-
-
-def option(name: str, value: str = "") -> str:
-    """Name one of the reader's options, in a way that serves wherever it can be given."""
-    return f"--{name}{value} (in Python or a study, `{name}`)"
 
 
 class Row(NamedTuple):
@@ -70,6 +65,11 @@ class Grid:
         """Show a column's name in a message."""
         return quote(self.names[column]) if self.names[column] else f"column {column + 1}"
 
+    def key(self, column: int) -> str:
+        """What an option calls a column: its name or, if it has none of its own, its number."""
+        name = self.names[column]
+        return name if name and self.names.count(name) == 1 else str(column + 1)
+
     def column(self, column: int, rows: NDArray[np.bool_]) -> NDArray:
         """Some cells of a column. NumPy 2.1 corrupts long text if both are indexed at once."""
         return self.cells[:, column][rows]
@@ -77,15 +77,6 @@ class Grid:
     def cite(self, column: int, index: int) -> str:
         """Show a cell in a message."""
         return f"{quote(self.cells[index, column])} in row {self.row_numbers[index]}"
-
-
-def column_notes(flagged: NDArray[np.bool_], note: Callable[[int], str]) -> list[str]:
-    """Write a note on each of the first few flagged columns, and count the rest."""
-    columns = np.flatnonzero(flagged).tolist()
-    notes = [note(column) for column in columns[:_NOTES_OF_A_KIND]]
-    if rest := len(columns) - len(notes):
-        notes[-1] += f" The same goes for {counted(rest, 'more column')}."
-    return notes
 
 
 def find_column(wanted: str, names: Sequence[str], name: str) -> int:
@@ -295,10 +286,11 @@ def _read_header(
     else:
         column = locate(label, names, "column", name)
     if column == 0 and len(names) > 6 and 2 <= len(set(names[1:])) <= len(names) / 3 and all(names):
-        raise InputError(
+        text = (
             f"{name} seems to have a column for each case, with the classes in row "
             f"{header.number}. Read it with {option('transpose')}."
         )
+        raise InputError(Note(text, transpose=[]))
     if _has_row_names(below, len(names), column):
         notes.append("The header is one name short, so took the first column for R's row names.")
         names = ["", *names]
@@ -353,7 +345,7 @@ def _has_row_names(rows: Sequence[Row], width: int, label: int) -> bool:
     if len(longer) <= len(rows) / 2:
         return False
     first, unshifted, shifted = ({cells[i] for cells in longer} for i in (0, label, label + 1))
-    return len(first) == len(longer) and len(shifted) < len(unshifted)
+    return len(first) == len(longer) and (label == 0 or len(shifted) < len(unshifted))
 
 
 def _with_subheader(names: list[str], row: Row, label: str) -> list[str]:

@@ -20,7 +20,8 @@ from gaussrisk.errors import InputError
 from gaussrisk.text import counted, quote, rows_named
 from gaussrisk.userdata.reading.cells import has_number, value_codes
 from gaussrisk.userdata.reading.features import name_words, whole_columns
-from gaussrisk.userdata.reading.layout import Grid, column_notes, option
+from gaussrisk.userdata.reading.layout import Grid
+from gaussrisk.userdata.reading.notes import Note, column_notes, option
 
 _PERSON = "patient|subject|subj|participant|person|individual|donor|volunteer|proband|speaker|mouse"
 _UNIT = "pat|pt|animal|rat|child|user|customer|client|student|case|sample|specimen|family|household"
@@ -83,27 +84,30 @@ def find_subjects(
         cells, title = grid.column(column, labelled), grid.title(column)
         codes = pd.factorize(cells.astype(object))[0]
         if _are_matched(codes, classes, share=1) and np.ptp(np.bincount(codes)) == 0:
-            hints.append(
+            text = (
                 f"Each value of column {title} has the same few rows, of both classes. If they "
                 f"name matched sets, keep each together with {option('group')}."
             )
+            hints.append(Note(text, group=[grid.key(column)]))
         elif is_text[column]:
             if _keeps_to_a_class(codes, classes):
                 named = _POSSIBLE_SUBJECT_NAME.fullmatch(words[column])
                 if named or all(map(_CODE.fullmatch, filter(None, cells))):
                     return column, []
-                hints.append(
+                text = (
                     f"Each value of column {title} has rows of one class only. If they name "
                     f"subjects, keep each in one fold with {option('group')}."
                 )
+                hints.append(Note(text, group=[grid.key(column)]))
             elif codes.max() + 1 == len(codes):
                 stems = [re.sub(r"[\W_][^\W_]*$", "", cell) for cell in cells.tolist()]
                 if _keeps_to_a_class(pd.factorize(np.array(stems, dtype=object))[0], classes):
-                    hints.append(
+                    text = (
                         f"Names in column {title} share their beginnings, such as "
                         f"{quote(stems[0])}. If those are subjects, the errors are optimistic: "
                         f"give them a column of their own, and name it with {option('group')}."
                     )
+                    hints.append(Note(text, group=[]))
         elif _numbers_subjects(
             readings["point"][labelled, column], classes, ids[column], grid, column
         ):
@@ -172,7 +176,7 @@ def subject_codes(grid: Grid, column: int, asked: bool, notes: list[str]) -> NDA
     sizes = f"{counted(codes.max() + 1, unit)} in {len(codes):,} rows"
     note = f"Column {grid.title(column)} names {sizes}, so a {unit}'s rows stay together."
     off = f" If the rows are independent, give {option('group', ' none')}."
-    notes.append(note if asked else note + off)
+    notes.append(note if asked else Note(note + off, group=["none"]))
     return codes
 
 
@@ -184,7 +188,7 @@ def batch_notes(
     subjects: int | None,
 ) -> list[str]:
     """Write a note on each column of batches or sites that predicts the class, or is a feature."""
-    notes = []
+    notes: list[str] = []
     has_words = np.ravel(readings["word"].any(axis=0))
     for column in np.flatnonzero(whole_columns(readings) | has_words).tolist():
         cells, words = grid.cells[:, column], name_words(grid.names[column]).split()
@@ -199,16 +203,18 @@ def batch_notes(
             continue
         title, used = grid.title(column), column in features
         remedy = f" It is used as a feature, unless {option('exclude')} lists it." * used
+        options = {"exclude": [grid.key(column)]} if used else {}
         if counts.any(axis=1).all() and chi2_contingency(counts).pvalue < 0.01:
             shares = counts[1] / counts.sum(axis=0)
-            notes.append(
+            text = (
                 f"Column {title} predicts the class: over its {len(shares):,} values, the cases "
                 f"are from {shares.min():.0%} to {shares.max():.0%} of the rows. If those are "
                 "batches or sites, the features may carry nothing but them. To test on ones that "
                 f"a fit has not seen, compare with {option('group')}.{remedy}"
             )
+            notes.append(Note(text, group=[grid.key(column)], **options))
         elif used:
-            notes.append(f"Column {title} may name batches or sites.{remedy}")
+            notes.append(Note(f"Column {title} may name batches or sites.{remedy}", **options))
     return notes[:5]
 
 
@@ -277,7 +283,8 @@ def giveaways(X: NDArray[np.float64], y: NDArray[np.int64], names: Sequence[str]
     for flagged, sign in signs:
 
         def note(i: int, sign: str = sign) -> str:
-            return f"Column {quote(names[i])} {sign}, leave it out with {option('exclude')}."
+            text = f"Column {quote(names[i])} {sign}, leave it out with {option('exclude')}."
+            return Note(text, exclude=[names[i]])
 
         notes += column_notes(flagged, note)
     return notes

@@ -1,6 +1,7 @@
 """Read a user's file or DataFrame into features, two classes, groups, and notes."""
 
 import hashlib
+import io
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -8,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import chain, compress
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeAlias
+from typing import IO, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -33,11 +34,12 @@ from gaussrisk.userdata.reading.features import (
 )
 from gaussrisk.userdata.reading.frames import frame_grid
 from gaussrisk.userdata.reading.labels import has_class, two_classes
-from gaussrisk.userdata.reading.layout import Grid, column_notes, find_column, option
+from gaussrisk.userdata.reading.layout import Grid, find_column
 from gaussrisk.userdata.reading.limits import check_shape
+from gaussrisk.userdata.reading.notes import Note, column_notes, option
 from gaussrisk.userdata.reading.sources import file_bytes, file_grid
 
-Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+Source: TypeAlias = str | os.PathLike[str] | IO[bytes] | pd.DataFrame
 Columns: TypeAlias = Sequence[str | int] | str | int
 Codes: TypeAlias = (
     Sequence[str | float] | Mapping[str, Sequence[str | float] | str | float] | str | float
@@ -127,16 +129,18 @@ def read_table(
 
 
 def table_columns(
-    source: Source, *, sheet: str | None = None, transpose: bool = False
+    source: Source, label: str | int = 1, *, sheet: str | None = None, transpose: bool = False
 ) -> dict[str, list[str]]:
     """The columns that `compare` would find in a table, to choose its options from.
 
     Parameters
     ----------
-    source : pandas.DataFrame, str or pathlib.Path
+    source : pandas.DataFrame, str, pathlib.Path or binary file
         The table.
+    label : str or int, optional
+        The column of classes, once it is chosen. `compare` finds the header and the sheet by it.
     sheet : str, optional
-        The sheet of a workbook. If it has several, the error lists them.
+        The sheet of a workbook. If it has several, the error's ``options`` list them.
     transpose : bool, default=False
         Whether the samples are in columns.
 
@@ -151,7 +155,7 @@ def table_columns(
     {'x': [], 'status': ['well', 'ill']}
     """
     with _notes_in_errors() as notes:
-        grid = _open(source, "1", sheet, transpose, notes)[0]
+        grid = _open(source, str(label), sheet, transpose, notes)[0]
     columns = {}
     for column, name in enumerate(grid.names):
         cells, values = grid.cells[:, column], []
@@ -187,27 +191,35 @@ def _notes_in_errors() -> Iterator[list[str]]:
     try:
         yield notes
     except InputError as error:
-        raise InputError("\n".join([str(error), *notes])) from None
+        options = {key: own for note in notes for key, own in Note(note).options.items()}
+        text = "\n".join([str(error), *notes])
+        raise InputError(Note(text, **options | error.options)) from None
 
 
 def _open(
     source: Source, label: str, sheet: str | None, transpose: bool, notes: list[str]
 ) -> tuple[Grid, str | None, pd.DataFrame | None]:
     """Return the grid, and a file's digest or else the DataFrame."""
-    if isinstance(source, str | os.PathLike):
-        content = file_bytes(path := Path(source))
-        grid = file_grid(content, label, sheet, transpose, path.name, notes)
+    if isinstance(source, str | os.PathLike) or _is_binary_file(source):
+        content, name = file_bytes(
+            Path(source) if isinstance(source, str | os.PathLike) else source
+        )
+        grid = file_grid(content, label, sheet, transpose, name, notes)
         return grid, hashlib.sha256(content).hexdigest(), None
     if not isinstance(source, pd.DataFrame) and hasattr(source, "to_pandas"):
         source = source.to_pandas()
     if not isinstance(source, pd.DataFrame):
         raise InputError(
-            "Give a file's path, a pandas DataFrame, or a frame with a method to_pandas, not "
-            f"{type(source).__name__}."
+            "Give a file's path, a file that is open in binary mode, a pandas DataFrame, or a "
+            f"frame with a method to_pandas, not {type(source).__name__}."
         )
     if sheet is not None:
         raise InputError("A DataFrame has no sheets. Leave out `sheet`.")
     return frame_grid(source, label, transpose, "The DataFrame", notes), None, source
+
+
+def _is_binary_file(source: object) -> bool:
+    return isinstance(source, io.IOBase) and not isinstance(source, io.TextIOBase)
 
 
 def _to_table(grid: Grid, choices: _Choices, notes: list[str]) -> Table:
@@ -278,7 +290,7 @@ def _to_table(grid: Grid, choices: _Choices, notes: list[str]) -> Table:
     if excluded:
         unused["excluded"] = sorted(excluded)
     return Table(
-        *(X, y, names, classes, tuple(notes), groups, name),
+        *(X, y, names, classes, tuple(map(Note, notes)), groups, name),
         levels={j: categorical[i].levels for j, i in enumerate(columns) if i in categorical},
         left_out=(*left_out, *(columns_named(grid, *entry) for entry in unused.items())),
         origin=origin,

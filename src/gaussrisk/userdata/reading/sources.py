@@ -13,12 +13,14 @@ from gaussrisk.decoding import decode
 from gaussrisk.errors import InputError
 from gaussrisk.text import counted, quote
 from gaussrisk.userdata.reading.frames import frame_grid, stored_frame
-from gaussrisk.userdata.reading.layout import Grid, option
+from gaussrisk.userdata.reading.layout import Grid
 from gaussrisk.userdata.reading.limits import MAX_FILE_MB, check_megabytes, check_shape
+from gaussrisk.userdata.reading.notes import option
 from gaussrisk.userdata.reading.text_files import read_text
 from gaussrisk.userdata.reading.workbooks import read_workbook
 
 _ZIP, _XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_LESS = "Save fewer columns, or a random sample of the rows."
 _NOT_READ = {
     (b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!\x1a"): "compressed. Unpack it, or use gzip",
     (b"ARROW1\0",): "an Arrow or Feather file. Save it as Parquet or CSV",
@@ -29,8 +31,18 @@ _NOT_READ = {
 }
 
 
-def file_bytes(path: Path) -> bytes:
-    """Read a file whole, unless it is too large."""
+def file_bytes(source: Path | IO[bytes]) -> tuple[bytes, str]:
+    """Read a file whole, unless it is too large, and return what messages call it."""
+    if not isinstance(source, Path):
+        given = getattr(source, "name", None)
+        name = Path(given).name if isinstance(given, str) else "The file"
+        if source.seekable():  # it is read once for its columns, and again with the options
+            source.seek(0)
+        content = source.read(MAX_FILE_MB * 10**6 + 1)
+        if len(content) > MAX_FILE_MB * 10**6:
+            raise InputError(f"{name} takes more than the limit of {MAX_FILE_MB} MB. {_LESS}")
+        return content, name
+    path = source
     try:
         if not path.exists():
             raise InputError(f"There is no file {path}.")
@@ -38,7 +50,7 @@ def file_bytes(path: Path) -> bytes:
             kind = "a folder" if path.is_dir() else "a pipe or a device"
             raise InputError(f"{path} is {kind}. Name a CSV, TSV or xlsx file.")
         check_megabytes(path.name, path.stat().st_size, MAX_FILE_MB)
-        return path.read_bytes()
+        return path.read_bytes(), path.name
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 
@@ -76,10 +88,7 @@ def _decompress(content: bytes, name: str) -> bytes:
     ) as error:
         raise InputError(f"{name} is damaged ({quote(str(error))}). Save it again.") from None
     if len(unpacked) > limit:
-        raise InputError(
-            f"Unpacked, {name} takes more than the limit of {MAX_FILE_MB} MB. "
-            "Save fewer columns, or a random sample of the rows."
-        )
+        raise InputError(f"Unpacked, {name} takes more than the limit of {MAX_FILE_MB} MB. {_LESS}")
     return unpacked
 
 

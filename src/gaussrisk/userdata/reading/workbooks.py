@@ -34,7 +34,6 @@ from gaussrisk.userdata.reading.layout import (
     head_of,
     make_rows,
     no_header,
-    option,
 )
 from gaussrisk.userdata.reading.limits import (
     MAX_CELLS,
@@ -43,6 +42,7 @@ from gaussrisk.userdata.reading.limits import (
     check_megabytes,
     check_shape,
 )
+from gaussrisk.userdata.reading.notes import Note, option
 
 _LAST_FILLED_ROW = re.compile(rb'.* r="[A-Z]+(\d+)"[^>/]*>', re.DOTALL)
 _FILLED_BEYOND_Z = re.compile(rb' r="([A-Z]{2,3})\d+"[^>/]*>')
@@ -88,18 +88,19 @@ def read_workbook(
         heads = {title: list(head_of(sheets[title].rows())) for title in wanted}
         wanted = [title for title, head in heads.items() if has_label(head, label)]
         if len(wanted) > 1:
-            raise InputError(
-                f"The sheets {listing([*map(quote, wanted)])} of {name} each have a column "
-                f"{quote(label)}. Choose one with {option('sheet')}."
-            )
+            what = "a table" if label.isdecimal() else f"a column {quote(label)}"
+            text = f"The sheets {listing([*map(quote, wanted)])} of {name} each have {what}."
+            raise InputError(Note(f"{text} Choose one with {option('sheet')}.", sheet=wanted))
         if not wanted:
-            if hidden := [quote(title) for title in titles if title not in visible]:
-                notes.append(f"A hidden sheet, such as {hidden[0]}, is read only by --sheet.")
+            if hidden := [title for title in titles if title not in visible]:
+                text = f"A hidden sheet, such as {quote(hidden[0])}, is read only by --sheet."
+                notes.append(Note(text, sheet=hidden))
             fullest = max(heads, key=lambda title: len(heads[title]), default="")
             raise no_header(heads.get(fullest, []), label, f"Sheet {quote(fullest)} of {name}")
         notes.append(f"Read the sheet {quote(wanted[0])}, of {len(titles)} in {name}.")
     if not wanted:
-        raise InputError(f"{name} has no visible sheet of cells. Name one with --sheet.")
+        text = f"{name} has no visible sheet of cells. Name one with --sheet."
+        raise InputError(Note(text, sheet=titles))
     notes.extend(sheets[wanted[0]].notes)
     return gather(sheets[wanted[0]].rows(), label, name, None, notes, transpose=transpose)
 
