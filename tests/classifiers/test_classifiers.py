@@ -352,6 +352,7 @@ class TestLimits:
         "lda:keep=2",
         "logistic:keep=2,standardize=true",
         "svm-linear:keep=2",
+        "mlp:keep=2,hidden=3",
     ],
 )
 def test_our_estimators_pass_scikit_learns_checks(name):

@@ -8,6 +8,7 @@ from scipy.sparse import issparse
 from sklearn.base import clone
 from sklearn.feature_selection import SelectKBest, f_classif
 from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.utils import Tags
 
 from gaussrisk.gaussian.discriminants import squared_t_statistics
 from gaussrisk.gaussian.training_sets import TrainingSets
@@ -55,6 +56,12 @@ class ClassifierPipeline(Pipeline):
         for name, value in plain.get_params(deep=False).items():
             setattr(self, name, value)
         return self
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        if tags.classifier_tags and "selectkbest" in self.named_steps:  # it ranks by one label
+            tags.classifier_tags.multi_label = False
+        return tags
 
     def _plain(self) -> Pipeline:
         return Pipeline(**{name: getattr(self, name) for name in self._get_param_names()})
