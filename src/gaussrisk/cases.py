@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from gaussrisk.text import fold
 
 _CONTROLS = re.compile(
-    r"controls?|ctrls?|ctl|hc|healthy|health|well|normals?|benign|unaffected|uninfected|untreated"
+    r"contr[oô]l(e?s?|[io]|l[io])|cn?tr?ls?|ctr|con|hcs?|hv|cn|nc|healthy|health|well|norm(als?)?"
+    r"|benign|un(affected|infected|treated|exposed|injured|impaired)|asymptomatic|neurotypical"
     r"|negative|neg|false|absent|absence|none|alive|living|surviv(ed|ors?)|censored|placebo|sham"
     r"|vehicle|baseline|reference|wt|wildtype|wild|good|low|gesund|kontrolle|nein|sain|sano|témoin"
 )

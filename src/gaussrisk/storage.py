@@ -1,4 +1,4 @@
-"""Turn a user's file into text, and write our own so that each is either whole or absent."""
+"""Write our files so that each is either whole or absent."""
 
 import json
 import os
@@ -8,29 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from gaussrisk.errors import InputError
-
 PARTIAL = ".gaussrisk-partial"
 """The suffix of a file that is still being written."""
-
-# What editors and spreadsheets save. Offered every encoding, the library misreads short files.
-_ENCODINGS = "utf_8 utf_16 utf_16_le utf_16_be utf_32 utf_32_le utf_32_be cp1252"
-
-
-def decode(content: bytes, name: str, notes: list[str] | None = None) -> str:
-    """Return the text of the file called `name`, and note an encoding that it cannot confirm."""
-    from charset_normalizer import from_bytes  # jobs that only write need not load it
-
-    # A table is mostly digits and signs, which the default threshold takes for noise.
-    match = from_bytes(content, cp_isolation=_ENCODINGS.split(), threshold=1.0).best()
-    if match is None or "\0" in str(match):
-        raise InputError(
-            f"{name} is binary or damaged, or is not text in UTF-8, UTF-16 or Windows-1252. "
-            "Save it as text in UTF-8."
-        )
-    if match.encoding == "cp1252" and notes is not None:
-        notes.append(f"Read {name} as Windows-1252. If names look wrong, save it as UTF-8.")
-    return str(match).lstrip("\ufeff").removesuffix("\x1a")  # DOS ends a file with Ctrl-Z
 
 
 @contextmanager

@@ -15,8 +15,8 @@ from typing import Any
 from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
+from gaussrisk.decoding import decode
 from gaussrisk.errors import InputError
-from gaussrisk.storage import decode
 
 MAX_BYTES = 20_000_000
 MAX_DEPTH = 30

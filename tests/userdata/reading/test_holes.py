@@ -40,6 +40,10 @@ def advised(table):
         ("bmi", [777, 888, 999]),
         ("bmi", [-9, -99]),
         ("bmi", [-1]),
+        ("bmi", [-2, -3]),
+        ("grade", [-4]),
+        ("z", [-32768]),
+        ("grade", [96, 996]),
         ("bmi", [0]),
         ("bmi", [99]),
         ("bmi", [-9, 0, 999.9]),
@@ -67,6 +71,15 @@ def test_one_far_code_is_enough(frame):
     assert advised(read_table(frame, "status")) == ["-999"]
 
 
+def test_a_zero_that_is_plainly_a_code_makes_a_nearer_one_suspect(frame):
+    rng = np.random.default_rng(1)
+    frame["insulin"] = (15 + rng.lognormal(4.6, 0.8, N)).round() * (rng.random(N) < 0.6)
+    frame["pregnancies"] = rng.integers(0, 14, N)
+    assert read_table(frame, "status").notes == ()
+    frame.loc[:4, "bmi"] = 0
+    assert advised(read_table(frame, "status")) == ["bmi=0", "insulin=0"]
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_true_values_that_look_like_codes_get_no_note(seed):
     rng = np.random.default_rng(seed)
@@ -75,6 +88,7 @@ def test_true_values_that_look_like_codes_get_no_note(seed):
         "percent": np.minimum(rng.normal(93, 5, N).round(), 99),
         "dose": rng.exponential(20, N).round(1) * (rng.random(N) < 0.5),
         "change": rng.integers(-9, 10, N),
+        "degrees": rng.integers(-3, 25, N),
         "sign": rng.choice([-1, 0, 1], N),
         "count": rng.poisson(3, N),
         "skewed": rng.lognormal(2, 1, N).round(),
@@ -118,6 +132,13 @@ def test_values_beyond_a_limit(read, separator, mark):
     assert table.X.ravel().tolist() == pytest.approx([*expected, 1.5, 2.25])
     assert "Put 7 values below a limit at the limit over √2" in table.notes[0]
     assert "Put 1 value beyond a limit at that limit" in table.notes[1]
+
+
+def test_limits_in_words_and_the_doubtful_nd(read):
+    cells = ["not detected", "<L.O.D.", "OOR <", ">ULOQ", "ND", "2", "4", "9"]
+    table = read("x,status\n" + "".join(f"{cell},{i % 2}\n" for i, cell in enumerate(cells)))
+    np.testing.assert_allclose(table.X.ravel(), [np.sqrt(2)] * 3 + [9, np.nan, 2, 4, 9])
+    assert "Took ND for missing: 1 in 'x'. If it means not detected" in " ".join(table.notes)
 
 
 def test_a_limit_on_a_log_scale_is_not_moved_up_and_bands_are_categories(frame):

@@ -80,7 +80,12 @@ def test_a_column_that_only_looks_like_pairs_is_pointed_out(frame):
 
 @pytest.mark.parametrize(
     ("name", "values"),
-    [("batch", [1, 2]), ("Study site", ["Oslo", "Rome"]), ("x", ["run A", "run B"])],
+    [
+        ("batch", [1, 2]),
+        ("SITEID", [701, 702]),
+        ("Study site", ["Oslo", "Rome"]),
+        ("x", ["run A", "run B"]),
+    ],
 )
 def test_a_batch_never_becomes_a_feature_in_silence(frame, name, values):
     confounded = frame.assign(**{name: np.array(values)[(ROWS + 4) // 30 % 2]})

@@ -124,9 +124,30 @@ def test_labels_that_name_the_controls_outrank_their_codes(tmp_path, frame):
     assert read_table(tmp_path / "s.sav", "status").classes == ("no", "yes")
 
 
+def test_a_labelled_value_may_be_given_by_its_code(tmp_path, frame):
+    data, path = (
+        frame.assign(status=ROWS % 2 + 1.0, sex=np.where(ROWS, ROWS % 3 // 2 + 1.0, 9)),
+        tmp_path / "s.sav",
+    )
+    labels = {"status": {1: "viral", 2: "bacterial"}, "sex": {1: "f", 2: "m", 9: "refused"}}
+    pyreadstat.write_sav(data, path, variable_value_labels=labels)
+    for code in ("9", "sex=9", "refused"):
+        table = read_table(path, "status", positive=1, missing=code)
+        assert (table.classes, table.levels) == (("bacterial", "viral"), {1: ("f", "m")})
+
+
+def test_a_declared_na_is_a_category_and_a_tick_box_is_pointed_out(frame):
+    region = pd.Categorical(np.where(SMOKES, "NA", "EU"))
+    table = read_table(frame.assign(region=region, smoker=np.where(SMOKES, "x", "")), "status")
+    assert sorted(table.levels[1]) == ["EU", "NA"]
+    assert "tick-box column: 'smoker'. Each has one word and blanks" in table.notes[0]
+
+
 def test_sas_and_parquet_files_read_as_the_frame_does_and_damage_is_named(read, tmp_path, frame):
     pyreadstat.write_xport(frame, tmp_path / "s.xpt")
     pyreadstat.write_sav(frame, tmp_path / "s.sav")
+    pyreadstat.write_por(frame, tmp_path / "s.por")
+    assert read_table(tmp_path / "s.por", "status").X.ravel() == pytest.approx(frame["x"], abs=1e-9)
     stored = [(tmp_path / name).read_bytes() for name in ("s.xpt", "s.sav")]
     for content in (*stored, frame.to_parquet()):
         table = read(content)
@@ -150,6 +171,8 @@ def test_samples_in_columns(read, frame):
     frame = frame.assign(y=frame["x"] ** 2).set_axis([f"S{row}" for row in ROWS])
     columns = frame[["status", "x", "y"]].T
     expected = read_table(frame, "status")
+    with pytest.raises(InputError, match="a row 'status', and no such column"):
+        read_table(columns, "status")
     for table in (
         read("Study 2\n\n" + columns.to_csv(sep="\t", index_label="Samples"), transpose=True),
         read(columns.to_csv(index_label=False), transpose=True),

@@ -24,7 +24,11 @@ CHUNK_CELLS = 100_000
 
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
 _BOUNDED = re.compile(r"(?P<sign>[<>]=?|[≤≥＜＞]) ?(?P<limit>.+)")
-_BELOW_LIMIT = re.compile(r"(< ?|below |b)(l?lo[dq]|m?dl|lq|ql)", re.IGNORECASE)
+_BELOW_LIMIT = re.compile(
+    r"(< ?|below |b)(l?lo[dq]|m?dl|lq|ql|(the )?(detection )?limit)|oor ?<"
+    r"|(un|not |non-?)detect(ed|able)?"
+)
+_ABOVE_LIMIT = re.compile(r"(> ?|above )(u?lo[dq]|ul|(the )?limit)|oor ?>")
 _INFINITE = re.compile(r"[-+−]?(inf|infinity|∞)", re.IGNORECASE)
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _TO_ASCII = _FULL_WIDTH | str.maketrans(
@@ -160,8 +164,9 @@ def _read_chunk(cells: NDArray, readings: NDArray[np.void]) -> None:
 
 
 def _reading(cell: str) -> tuple[object, ...]:
-    if _BELOW_LIMIT.fullmatch(cell):
-        return *NOT_A_NUMBER, False, -1
+    for pattern, bound in ((_BELOW_LIMIT, -1), (_ABOVE_LIMIT, 1)):
+        if pattern.fullmatch(cell.lower().replace(".", "")):
+            return *NOT_A_NUMBER, False, bound
     if (bounded := _BOUNDED.fullmatch(cell)) and is_number(bounded["limit"]):
         return *read_number(bounded["limit"]), False, -1 if cell[0] in "<≤＜" else 1
     return *read_number(cell), is_word(cell), 0

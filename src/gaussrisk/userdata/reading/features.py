@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from gaussrisk.errors import InputError
 from gaussrisk.text import counted, fold, listing, quote, tidy
-from gaussrisk.userdata.reading.cells import UNKNOWN, has_number, value_codes
+from gaussrisk.userdata.reading.cells import has_number, value_codes
 from gaussrisk.userdata.reading.layout import Grid, find_column
 from gaussrisk.userdata.reading.limits import MAX_CATEGORIES
 from gaussrisk.userdata.reading.notes import Note, option
@@ -30,14 +30,13 @@ _FREE_TEXT_NAME = re.compile(r"(.* )?(comments?|notes?|remarks?|description|free
 _DATE = re.compile(
     r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ]\w{1,9}[-/. ]\d{2,4}|\d\d?:\d\d)\b.*|\d{4}-\d\d-\d\dT.*"
 )
-_TO_KEEP = {
-    "ID": f" To keep one, list it in {option('features')}.",
-    "mostly empty": f" To keep one, list it in {option('features')}.",
+_EXPLANATIONS = {
     "mixed": " Each has numbers and many words. If the words stand for no value, name them with "
     f"{option('missing')}.",
-    "class-naming": " Each separates the classes by itself. To keep one, list it in "
-    f"{option('features')}.",
+    "tick-box": " Each has one word and blanks. If a blank means no, write that in.",
+    "class-naming": " Each separates the classes by itself.",
 }
+_KEPT_IF_LISTED = ("ID", "mostly empty", "class-naming")
 _LONG_ENOUGH = 20
 """With fewer rows, a measurement may look like a counter by chance."""
 _NEIGHBOURS = 28
@@ -142,6 +141,8 @@ def choose_features(
             categories = _categories(grid.cells[:, column], column in grid.categorical)
             filled = (categories.codes >= 0).sum()
             reason = _unusable(categories, grid.names[column], y, listed) if filled else "empty"
+            if len(categories.levels) == 1 and filled < rows and not (listed or reason):
+                reason = "tick-box"
             if reason == "text" and numbers[column] > filled / 4 and words[column]:
                 reason = "mixed"
         elif not filled:
@@ -167,7 +168,7 @@ def _categories(cells: NDArray, declared: bool) -> Categories:
     texts = cells.astype(object)
     if declared:
         codes, spellings = pd.factorize(texts)
-        known = [None if fold(text) in UNKNOWN else text for text in spellings]
+        known = [None if text in ("", "?") else text for text in spellings]  # NA may be declared
         codes = pd.factorize(np.array(known, dtype=object))[0][codes]
     else:
         codes = value_codes(cells)
@@ -223,10 +224,13 @@ def left_out_note(grid: Grid, reason: str, columns: Sequence[int]) -> str:
     """The same as a sentence, with any way to keep them."""
     names = listing([*map(grid.title, columns)], most=30)
     count = counted(len(columns), f"{reason} column")
-    text = f"Left out {count}: {names}.{_TO_KEEP.get(reason, '')}"
+    text = f"Left out {count}: {names}.{_EXPLANATIONS.get(reason, '')}"
     if reason == "mixed":
         return Note(text, missing=[])
-    return Note(text, features=map(grid.key, columns[:30])) if reason in _TO_KEEP else text
+    if reason not in _KEPT_IF_LISTED:
+        return text
+    text += f" To keep one, list it in {option('features')}."
+    return Note(text, features=map(grid.key, columns[:30]))
 
 
 def category_notes(grid: Grid, categorical: dict[int, Categories]) -> list[str]:

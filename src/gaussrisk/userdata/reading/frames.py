@@ -11,18 +11,21 @@ import pandas as pd
 
 from gaussrisk.cases import leaning
 from gaussrisk.errors import InputError
-from gaussrisk.text import quote
+from gaussrisk.text import fold, quote
 from gaussrisk.userdata.reading.cells import cell_text
 from gaussrisk.userdata.reading.layout import Grid, gather, make_rows
 from gaussrisk.userdata.reading.limits import check_shape
+from gaussrisk.userdata.reading.notes import Note, option
 
 _FORMATS = (  # how a file starts, its name, and pyreadstat's function for it
     (rb"PAR1\x15", "Parquet", ""),
     (rb"\$FL[23]", "SPSS", "read_sav"),
+    (rb"(?s).{40}ASCII SPSS PORT FILE", "SPSS", "read_por"),
     (rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01", "Stata", "read_dta"),
     (rb"\x00{12}\xc2\xea\x81\x60", "SAS", "read_sas7bdat"),
     (rb"HEADER RECORD\*{7}LIB", "SAS", "read_xport"),
 )
+_LABELS = "gaussrisk value labels"
 _MOST_NOMINAL = 20
 """SPSS calls a column of whole numbers nominal by itself. With more values, it is a measurement."""
 
@@ -57,6 +60,9 @@ def frame_grid(
     if transpose:
         unnamed = pd.api.types.is_integer_dtype(frame.index)
         frame = (frame.set_index(frame.columns[0]) if unnamed else frame).T
+    elif label in frame.index and fold(label) not in map(fold, map(str, frame.columns)):
+        text = f"{name} has a row {quote(label)}, and no such column. Give {option('transpose')}."
+        raise InputError(Note(text, transpose=[]))
     check_shape(name, *frame.shape)
     names = [" ".join(map(str, n)) if isinstance(n, tuple) else str(n) for n in frame.columns]
     levels = [n for n in frame.index.names if n is not None and str(n) not in names]
@@ -76,6 +82,11 @@ def frame_grid(
             if isinstance(kind, pd.CategoricalDtype)
         },
         dates=frozenset(column for column, kind in enumerate(types) if kind.kind in "mM"),
+        value_labels={
+            names.index(column): {cell_text(code): word for code, word in labels.items()}
+            for column, labels in frame.attrs.get(_LABELS, {}).items()
+            if column in names and isinstance(frame[column].dtype, pd.CategoricalDtype)
+        },
     )
 
 
@@ -104,6 +115,7 @@ def _statistical(content: bytes, function: str, name: str) -> pd.DataFrame:
         nominal = declared.variable_measure.get(column) == "nominal"
         if labels or nominal:
             frame[column] = _labelled(frame[column], labels, nominal)
+    frame.attrs[_LABELS] = declared.variable_value_labels
     return frame
 
 

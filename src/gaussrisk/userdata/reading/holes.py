@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.stats import hypergeom
+from scipy.stats import hypergeom, iqr
 
 from gaussrisk.errors import InputError
 from gaussrisk.text import counted, listing, quote
@@ -17,10 +17,11 @@ from gaussrisk.userdata.reading.cells import identity, read_number
 from gaussrisk.userdata.reading.layout import Grid, find_column
 from gaussrisk.userdata.reading.notes import Note, option
 
-_HIGH_CODES = [7, 8, 9, 77, 88, 97, 98, 99, 99.9, 99.99, 997, 998, 999.9, 9997, 9998] + [
-    digit * int("1" * length) for digit in (6, 7, 8, 9) for length in range(3, 10)
+_HIGH_CODES = [
+    *(7, 8, 9, 77, 88, 96, 97, 98, 99, 99.9, 99.99, 995, 996, 997, 998, 999.9, 999.99, 9997, 9998),
+    *(digit * int("1" * length) for digit in (6, 7, 8, 9) for length in range(3, 10)),
 ]
-_CODES = np.array([-1, 0, *_HIGH_CODES, *(-code for code in _HIGH_CODES)])
+_CODES = np.array([*range(-6, 1), -999.25, -32768, *_HIGH_CODES, *(-code for code in _HIGH_CODES)])
 _SURPRISE = 10
 """Minus the logarithm of the chance that a column's tail leaves the gap before a code."""
 
@@ -45,6 +46,9 @@ def coded_cells(
             smaller = np.where(abs(own["comma"]) < abs(own["point"]), own["comma"], own["point"])
             found = (np.where(np.isnan(smaller), own["comma"], smaller) == number) & ~own["word"]
             found = found & (own["bound"] == 0) | (grid.cells[:, where] == code)
+        for i in np.arange(len(grid.names))[where].tolist() if grid.value_labels else ():
+            if (word := grid.labelled(i, code)) != code:
+                found[:, 0 if column else i] |= grid.cells[:, i] == word
         if not column:
             rest = set(map(identity, set(grid.column(grid.label, ~found[:, grid.label])))) - {""}
             if len(rest) < 2 or identity(code) in [identity(name) for name in classes if name]:
@@ -61,8 +65,9 @@ def place_limits(
     A limit of 0 or less is on another scale, so it stands as it is, as an upper limit does.
     """
     below, above = bounds < 0, bounds > 0
-    if (unstated := below & np.isnan(values)).any():
-        values[unstated] = np.broadcast_to(np.fmin.reduce(values, axis=0), values.shape)[unstated]
+    if (unstated := (below | above) & np.isnan(values)).any():
+        ends = np.select([below], [np.fmin.reduce(values, axis=0)], np.fmax.reduce(values, axis=0))
+        values[unstated] = ends[unstated]
     scaled = below & (values > 0)
     values[scaled] /= math.sqrt(2)
     for cells, what in (
@@ -76,7 +81,20 @@ def place_limits(
                 f"{by_column(cells, [*map(grid.title, range(cells.shape[1]))])}."
             )
     if unstated.any():
-        notes[-1] += " Where a cell states no limit, took its column's least value for it."
+        notes[-1] += " Where a cell states no limit, took its column's furthest value for it."
+
+
+def undetected_notes(grid: Grid, empty: NDArray[np.bool_]) -> list[str]:
+    """Point out ``ND`` among the `empty` cells: it may mean not done, or not detected."""
+    coded, (rows, columns) = np.zeros_like(empty), np.nonzero(empty)
+    texts = np.strings.lower(grid.cells.ravel()[rows * empty.shape[1] + columns])
+    coded[rows, columns] = (texts == "nd") | (texts == "n.d.")
+    if not coded.any():
+        return []
+    return [
+        f"Took ND for missing: {by_column(coded, [*map(grid.title, range(coded.shape[1]))])}. If "
+        "it means not detected, write <LOD or the limit, as in <0.7, in its place."
+    ]
 
 
 def by_column(cells: NDArray[np.bool_], titles: Sequence[str]) -> str:
@@ -131,6 +149,9 @@ def code_notes(
             found[code].append(column)
     if not found:
         return []
+    if 0 in found:  # then it is likely in columns where it stands less far apart, too
+        every = np.flatnonzero(measured).tolist()
+        found[0] = [j for j in every if j in found[0] or _zero_is_apart(X[:, j])]
     entries, coded = [], np.zeros(X.shape, dtype=bool)
     for code, columns in sorted(found.items()):
         coded[:, columns] |= X[:, columns] == code
@@ -169,12 +190,12 @@ def _likely_codes(values: NDArray[np.float64], columns: int) -> list[float]:
         if len(distinct) < 2 or not (is_code | ~beyond).all():
             continue
         gap, step = sign * code - others[-1], np.diff(distinct).min()
+        far = len(distinct) >= 10 and gap > iqr(others)
         if code == 0:  # a true zero, such as a dose, has small values beside it
-            low, high = np.quantile(others, [0.25, 0.75])
-            likely = count >= max(3, len(values) / 200) and len(distinct) >= 10 and gap > high - low
+            likely = far and gap > 3 * step and max(3, len(values) / 200) <= count < len(values) / 2
         elif code < 0 and others[-1] <= 0:  # the only negative values of a measurement
-            likely = gap > 1.5 * step or len(distinct) > 10
-            likely &= code < -1 or count > 1
+            likely = gap > 1.5 * step or (len(distinct) > 10 and beyond.sum() == count)
+            likely &= code < -6 or beyond.sum() > 1 or far
         else:  # under an exponential tail, each of the code's rows had to jump the gap
             top = others[-max(len(others) // 10, 5) :]
             scale = max(np.mean(top - top[0]), step)
@@ -184,6 +205,13 @@ def _likely_codes(values: NDArray[np.float64], columns: int) -> list[float]:
         if likely:
             found.append(code)
     return found
+
+
+def _zero_is_apart(values: NDArray[np.float64]) -> bool:
+    distinct = np.unique(values[~np.isnan(values)])
+    if len(distinct) <= 10 or distinct[0] != 0:
+        return False
+    return bool(distinct[1] > max(3 * np.diff(distinct[1:]).min(), iqr(values[values > 0]) / 10))
 
 
 def _as_typed(entries: Sequence[str]) -> str:

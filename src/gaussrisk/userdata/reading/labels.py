@@ -54,7 +54,7 @@ def two_classes(
     place = f"Column {quote(column)}"
 
     if len(names) > 2:
-        notes.extend(_near_spellings(names, counts))
+        notes.extend(_near_spellings(names, counts, settled=None not in (positive, negative)))
     if len(names) > 2 and positive is None and negative is None:
         text = (
             f"{place} has {len(names):,} classes: {listing([*sizes.values()], most=30)}. Name the "
@@ -104,20 +104,23 @@ def two_classes(
     return Classes(y, pair, dropped if (y < 0).any() else "")
 
 
-def _near_spellings(names: Mapping[str, str], counts: Mapping[str, int]) -> Iterator[str]:
+def _near_spellings(
+    names: Mapping[str, str], counts: Mapping[str, int], settled: bool
+) -> Iterator[str]:
     """Point out each rare class that is spelt much as a common one is."""
     by_size = sorted(names, key=lambda key: -counts[key])[:_MOST_COMPARED]
     for rare in by_size:
         for usual in by_size:
             if 2 * counts[rare] < counts[usual] and _alike(rare, usual):
-                yield Note(
+                text = (
                     f"The class {quote(names[rare])}, in {counted(counts[rare], 'row')}, is spelt "
                     f"nearly as {quote(names[usual])} is, but is taken for another. If it is a "
-                    "slip, correct it in the table, or leave it out by giving both "
-                    f"{option('positive')} and {option('negative')}.",
-                    positive=[],
-                    negative=[],
+                    "slip, correct it in the table"
                 )
+                both = (
+                    f"or leave it out by giving both {option('positive')} and {option('negative')}"
+                )
+                yield f"{text}." if settled else Note(f"{text}, {both}.", positive=[], negative=[])
                 break
 
 

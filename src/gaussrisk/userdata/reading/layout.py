@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from gaussrisk.errors import InputError
 from gaussrisk.text import fold, locate, not_found, quote, rows_named, tidy
-from gaussrisk.userdata.reading.cells import CHUNK_CELLS, is_number, is_word
+from gaussrisk.userdata.reading.cells import CHUNK_CELLS, identity, is_number, is_word
 from gaussrisk.userdata.reading.limits import check_shape
 from gaussrisk.userdata.reading.notes import Note, option
 
@@ -60,6 +60,13 @@ class Grid:
     """The columns that the source declares to be categories, each with their order if any."""
     dates: frozenset[int] = frozenset()
     """The columns that it declares to be dates or times."""
+    value_labels: Mapping[int, Mapping[str, str]] = field(default_factory=dict)
+    """The columns whose cells hold labels in place of codes, each with the label of a code."""
+
+    def labelled(self, column: int, code: str) -> str:
+        """What the cells of a column say for a value that the user may give by its code."""
+        labels = self.value_labels.get(column, {})
+        return code if code in labels.values() else labels.get(identity(code), code)
 
     def title(self, column: int) -> str:
         """Show a column's name in a message."""

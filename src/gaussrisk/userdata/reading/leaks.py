@@ -32,10 +32,12 @@ _SUBJECT_NAMES = (  # the plainest first, each with the fewest values that tell 
     (re.compile(rf"(.* )?({_UNIT}) ?(id|uid|identifier|code)( ({_NUMBER}))?|id ({_UNIT})"), 6),
 )
 _POSSIBLE_SUBJECT_NAME = re.compile(rf"(.* )?({_UNIT}|{_NUMBER})")
-_PAIR_NAME = re.compile(rf"(.* )?(pair|match|matched|matching|set|stratum|strata) ?({_NUMBER})?")
+_MATCHED_SET = "pairs?|match(ed|ing)?|(case|match|risk)?set|stratum|strata|twin|triplet"
+_PAIR_NAME = re.compile(rf"(.* )?({_MATCHED_SET}) ?({_NUMBER})?")
 _BATCH = re.compile(
-    r"batch|site|cent(er|re|ro)|zentrum|plate|run|lab|laboratory|hospital|clinic|institution|cohort"
-    r"|study|dataset|scanner|instrument|machine|operator|lot|lote|chip|slide|cage|date"
+    r"(batch(es)?|sites?|cent(er|re|ro)s?|zentrum|plates?|run|lab|laboratory|hospital|clinic|cohort"
+    r"|institution|facility|study|dataset|experiment|scanner|instrument|machine|platform|operator"
+    rf"|technician|lot|lote|chip|slide|flowcell|lane|cage|date)({_NUMBER})?"
 )
 _MEASURE = re.compile(r"time|days|length|distance|stay|count|total|mean|size|visits|of|in|to|per")
 _FOLLOW_UP = re.compile(
@@ -172,7 +174,9 @@ def subject_codes(grid: Grid, column: int, asked: bool, notes: list[str]) -> NDA
             raise InputError(note)
         notes.append(note)
         codes[unnamed] = codes.max() + 1 + np.arange(unnamed.sum())
-    unit = "matched set" if _PAIR_NAME.fullmatch(name_words(grid.names[column])) else "subject"
+    words = name_words(grid.names[column])
+    unit = "matched set" if _PAIR_NAME.fullmatch(words) else "subject"
+    unit = "group" if _BATCH.fullmatch(words) else unit
     sizes = f"{counted(codes.max() + 1, unit)} in {len(codes):,} rows"
     note = f"Column {grid.title(column)} names {sizes}, so a {unit}'s rows stay together."
     off = f" If the rows are independent, give {option('group', ' none')}."

@@ -115,8 +115,8 @@ def read_table(
     with _notes_in_errors() as notes:
         grid, digest, frame = _open(source, str(label), sheet, bool(transpose), notes)
         choices = _Choices(
-            positive=None if positive is None else cell_text(positive),
-            negative=None if negative is None else cell_text(negative),
+            positive=None if positive is None else grid.labelled(grid.label, cell_text(positive)),
+            negative=None if negative is None else grid.labelled(grid.label, cell_text(negative)),
             features=None if features is None else _texts(features),
             exclude=_texts(exclude),
             missing=_texts(missing),
@@ -242,7 +242,7 @@ def _to_table(grid: Grid, choices: _Choices, notes: list[str]) -> Table:
         coded[:, subjects] = False
     if choices.missing:
         grid.cells[coded], readings[coded] = "", read_cells(np.array([""], dtype="T"))[0]
-        where = holes.by_column(coded[kept], [*map(grid.title, range(len(grid.names)))])
+        where = holes.by_column(coded, [*map(grid.title, range(len(grid.names)))])
         notes.append(f"Took the given codes for missing values: {where or 'no cell holds one'}.")
     if not kept.all():
         grid = replace(grid, cells=grid.cells[kept], row_numbers=grid.row_numbers[kept])
@@ -338,6 +338,7 @@ def _values(
     measured = np.isin(np.arange(len(grid.names)), [i for i in chosen if chosen[i] is None])
     values = settle(grid, readings, measured, notes)
     holes.place_limits(grid, readings["bound"] * measured, values, notes)
+    notes += holes.undetected_notes(grid, np.isnan(values) & measured)
     words = readings["word"] & measured
     notes += column_notes(
         words.any(axis=0),
