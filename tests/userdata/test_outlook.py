@@ -13,7 +13,7 @@ from gaussrisk.classifiers.spec import ClassifierSpec
 from gaussrisk.estimate import Estimate
 from gaussrisk.plotting.outlook import plot_outlook
 from gaussrisk.userdata.cross_validation import cross_validate
-from gaussrisk.userdata.outlook import COLUMNS, _extrapolate, outlook
+from gaussrisk.userdata.outlook import COLUMNS, _extrapolate, _Growth, outlook
 from gaussrisk.userdata.ranking import Setup
 
 
@@ -28,13 +28,15 @@ def ahead(table_of):
     return look
 
 
-def test_the_rule_is_exact_where_a_direction_has_signal_and_noise():
-    def losses(signal, noise):
-        return norm.sf(signal**2 / np.hypot(signal, noise)), norm.sf(np.hypot(signal, noise))
+@pytest.mark.parametrize("crowding", [0, 0.4])
+def test_the_rule_is_exact_where_a_direction_has_signal_and_noise(crowding):
+    def losses(share):  # for a signal of 1, and a noise of 1.2 in the folds
+        length = np.hypot(1, 1.2 * np.sqrt(share)) / np.sqrt(1 - crowding * share)
+        return norm.sf(1 / length), norm.sf(length)
 
-    held_out, training = losses(1, 1.2)
-    later = _extrapolate(Estimate(held_out, 0.01, False), training, 1 / 4, np.inf, 10**4)
-    assert later[0] == pytest.approx(losses(1, 0.6)[0])
+    held_out, training, growth = losses(1)[0], losses(0.9)[1], _Growth(0.9, crowding)
+    later = _extrapolate(Estimate(held_out, 0.01, False), training, growth, 1 / 4, np.inf, 10**4)
+    assert later[0] == pytest.approx(losses(1 / 4)[0])
     assert later[1] < later[0] < held_out < later[2]
 
 
@@ -45,6 +47,12 @@ def test_lda_comes_near_its_exact_error_and_the_intervals_cover_it(ahead):
     assert (later["error"] - truth).abs().mean() < 0.6 * (now["error"] - truth).abs().mean()
     assert (later["error_low"].lt(truth) & later["error_high"].gt(truth)).mean() >= 0.9
     assert (later["error_high"] - later["error_low"]).mean() < 0.3
+
+
+def test_lda_with_many_features_gains_as_much_as_theory_says(ahead):
+    # Without the cost of the covariance, the outlook's mean is 0.02 too high here.
+    errors = [ahead("lda", 100, 3, 100, seed)[0]["error"].iloc[2] for seed in range(12)]
+    assert np.mean(errors) == pytest.approx(gr.lda_error(100, 400, 3).value, abs=0.012)
 
 
 def test_noise_is_promised_nothing(ahead):

@@ -1,23 +1,26 @@
 """Will more data help? A classifier's error and AUC at twice and four times a table's rows.
 
 A fit does better on its own rows than on new ones, and the two values close in on one limit as the
-rows grow (Amari and Murata, 1993). On the probit scale, let c be the cross-validated lead over
-chance and t that on the training rows. If a linear rule's direction has a signal d and a noise
-whose square v falls as 1 / rows, then t² = d² + v and c = d² / t. So the limit d is the geometric
-mean of c and t, and rows that cut v to the share f of itself give the lead
+rows grow (Amari and Murata, 1993). Take the lead over chance on the probit scale, with the limit d.
+If a linear rule's direction is a signal plus a noise whose variance falls as 1 / rows, then a fit
+to 1 / f times the folds' rows leads by d / sqrt(G) on new rows and by d sqrt(G) on its own, with
 
-    c / sqrt(r + (1 - r) f),  with r = c / t.
+    G(f) = (1 + v f) / (1 - g f).
 
-Where c is near t, that limit is their midpoint. Unlike the midpoint, it promises nothing to a rule
-that has learned only noise. Both values come from the table's rows, and none from fitted Gaussians.
+For LDA, g is the features over the folds' rows, which is the cost of estimating the covariance. For
+other rules it is 0. The cross-validated and the training value then give d and v. Where they are
+close, d is their midpoint. Unlike the midpoint, it promises nothing to a rule that has learned only
+noise. Both values come from the table's rows, and none from fitted Gaussians.
 
-A rule that can memorise its rows has a high t whatever more rows would bring. Its gain is held to
-what its own curve suggests: that from a third of the rows, continued as their inverse square root.
+A rule that can memorise its rows has a high training value whatever more rows would bring. Its gain
+is held to what its own curve allows: that from a third of the rows, continued as their inverse
+square root, plus that curve's standard error.
 benchmarks/table_outlook.py measures the miss and the coverage on real tables.
 """
 
 import math
 from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -40,7 +43,25 @@ WORTH_HAVING, SLIGHT = 0.02, 0.01
 
 _SMOOTH = {"lda", "qda", "nearest-mean", "naive-bayes", "logistic", "slp", "svm-linear"}
 _MOST_SMALL_FITS = 12
+_BELOW_PEAK = 0.7  # features a row
+_CURVE_NOISE = 0.3
+"""The standard error of the gain by a rule's own curve at four times the rows, over that of its
+cross-validated loss. It is as measured for svm-rbf on pilots of 150 rows."""
 _Z = 1.96
+
+
+class _Growth(NamedTuple):
+    """The module's G. `own` is its f for the fit to the whole table, and `crowding` is its g."""
+
+    own: float = 1.0
+    crowding: float = 0.0
+
+    def factor(self, ratio: np.ndarray, share: float) -> np.ndarray:
+        """How a held-out lead grows at f = `share`, if the training lead is `ratio` times it."""
+        own, g = self
+        product = ratio**2 * (1 - g) * (1 - g * own)  # (1 + v) (1 + v own)
+        v = (np.sqrt((1 - own) ** 2 + 4 * own * product) - 1 - own) / (2 * own)
+        return np.sqrt((1 + v) / (1 - g) * (1 - g * share) / (1 + v * share))
 
 
 def outlook(
@@ -61,7 +82,12 @@ def outlook(
     if trainer.spec.name not in _SMOOTH:
         with suppress(InputError, UnreliableError):  # too few rows to fit, or to tell
             small = _small_fits(trainer, table, tested.folds, own, seed)
-    near_peak = _near_peak(trainer.spec, table)
+    inverted = _inverted_features(trainer.spec, table)
+    near_peak = _near_peak(trainer.spec, table, inverted)
+    crowded = (
+        trainer.spec.name == "lda" and inverted <= _BELOW_PEAK * len(y) and inverted < size - 2
+    )
+    growth = _Growth(size / trained, inverted / size if crowded else 0)
 
     held_out = tested.error, Estimate(1 - tested.auc.value, tested.auc.uncertainty, False)
     rows = []
@@ -72,10 +98,11 @@ def outlook(
             if small is not None:
                 gained = max(small[j] - min(loss.value, 0.5), 0)
                 most = gained * (1 - math.sqrt(share)) / (math.sqrt(size / small[2]) - 1)
+                most += _CURVE_NOISE * loss.uncertainty * 2 * (1 - math.sqrt(share))
             if multiple == 1:
                 value, low, high = loss.value + _Z * loss.uncertainty * np.array([0, -1, 1])
             else:
-                value, low, high = _extrapolate(loss, training[j], share, most, len(y))
+                value, low, high = _extrapolate(loss, training[j], growth, share, most, len(y))
                 if near_peak:
                     low, high = min(low, training[j]), max(high, 0.5)
             ends.append(np.clip([value, low, high], 0, 1))
@@ -86,7 +113,7 @@ def outlook(
 
 
 def _extrapolate(
-    held_out: Estimate, training: float, share: float, most: float, rows: int
+    held_out: Estimate, training: float, growth: _Growth, share: float, most: float, rows: int
 ) -> tuple[float, float, float]:
     """A loss, with its 95% interval, if the rows that it was trained on are `share` of the new.
 
@@ -96,8 +123,8 @@ def _extrapolate(
     reach = _Z * held_out.uncertainty
     now = np.clip(held_out.value + np.array([0, -reach, reach]), 0, 0.5)
     lead, own = (-ndtri(np.clip(loss, 0.5 / rows, 0.5)) for loss in (now, training))
-    ratio = np.minimum(lead / max(own, np.finfo(float).tiny ** 0.5), 1)
-    gain = ndtr(-lead) - ndtr(-lead / np.sqrt(ratio + (1 - ratio) * share))
+    ratio = np.maximum(own / np.maximum(lead, 1e-9), 1)
+    gain = ndtr(-lead) - ndtr(-lead * growth.factor(ratio, share))
     later = now - np.minimum(gain, most)
     expected = now[0] - later[0]
     # `most` is about as noisy as the loss itself, so it may hold back too much.
@@ -135,16 +162,21 @@ def _small_fits(
     return np.mean(found, axis=0)
 
 
-def _near_peak(spec: ClassifierSpec, table: Table) -> bool:
+def _inverted_features(spec: ClassifierSpec, table: Table) -> int:
+    """The size of the covariance that a rule inverts with no shrinkage, or else 0."""
+    if spec.name not in ("lda", "qda") or getattr(spec, "shrinkage", None) != 0:
+        return 0
+    p = len(encoded_names(table))
+    return min(p, spec.keep or p)
+
+
+def _near_peak(spec: ClassifierSpec, table: Table, p: int) -> bool:
     """Whether an unshrunk covariance has about as many rows as features, now or at the outlook's.
 
     The error peaks there (Raudys and Duin, 1998), so it follows no smooth curve.
     """
-    if spec.name not in ("lda", "qda") or getattr(spec, "shrinkage", None) != 0:
-        return False
-    p = min(len(encoded_names(table)), spec.keep or math.inf)
     rows = len(table.y) if spec.name == "lda" else np.bincount(table.y).min()
-    return bool(0.7 * rows < p < 3 * MULTIPLES[-1] * rows)
+    return bool(_BELOW_PEAK * rows < p < 3 * MULTIPLES[-1] * rows)
 
 
 def _verdict(spec: ClassifierSpec, rows: pd.DataFrame, tested: CrossValidation, peak: bool) -> str:
