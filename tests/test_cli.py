@@ -44,10 +44,10 @@ def test_a_plan_from_a_pilot_table_is_the_librarys_and_is_drawn(tmp_path):
     plan = gaussrisk.samples_needed(classes, "lda", metric="auc", tolerance=0.02, ratio=2)
     assert (*printed["counts"], *printed["pilot_interval"]) == (*plan.counts, *plan.pilot_interval)
     assert "a pilot of 30 cases and 60 controls" in printed["summary"]
-    assert "middle 90% of studies" in (tmp_path / "plan.svg").read_text()
+    assert "90% prediction range" in (tmp_path / "plan.svg").read_text()
 
     frame.assign(patient_id=np.arange(90) // 3).to_csv(table, index=False)
-    assert "one row for each subject" in call(line, "--pilot", table).stderr
+    assert "which leaves 30 rows" in call(line, "--pilot", table).stderr
 
 
 def test_keeping_the_best_features_needs_fewer_points_than_keeping_all(tmp_path):

@@ -26,7 +26,8 @@ def test_a_function_documents_its_arguments_and_its_result(name):
     function = getattr(gr, name)
     text, signature = inspect.getdoc(function), inspect.signature(function)
     sections = set(re.findall(r"^(\w+)\n-+$", text, re.MULTILINE))
-    assert {"Parameters", "Returns", "References", "Examples"} <= sections
+    assert {"Parameters", "Returns", "Examples"} <= sections
+    assert "References" in sections or name == "table_columns"  # which has no method to cite
     typed = " ".join(re.findall(r"^([\w, ]+) : |^\*\*", text, re.MULTILINE)).replace(",", " ")
     named = [one.name for one in signature.parameters.values() if one.kind != one.VAR_KEYWORD]
     assert set(named) <= set(typed.split())

@@ -14,9 +14,11 @@ from .planning.planner import samples_needed as samples_needed
 from .planning.validation import validation_size as validation_size
 from .plotting.boundaries import plot_boundaries as plot_boundaries
 from .plotting.curves import plot_curves as plot_curves
+from .plotting.outlook import plot_outlook as plot_outlook
 from .plotting.surfaces import plot_surface as plot_surface
 from .rlzee.estimator import RLZEEClassifier as RLZEEClassifier
 from .rlzee.integral import rlzee_error as rlzee_error
 from .rlzee.limit import rlzee_limit as rlzee_limit
 from .rlzee.simulation import simulate_rlzee as simulate_rlzee
 from .userdata.comparison import compare as compare
+from .userdata.reading.reader import table_columns as table_columns

@@ -97,6 +97,16 @@ def significant(number: float, digits: int) -> str:
     return f"{number:.{digits - 1}e}".partition("e")[0].removesuffix(".0") + f"e{power}"
 
 
+def telling_digits(numbers: Iterable[float], fewest: int = 3) -> int:
+    """The significant digits at which these numbers read differently, where they differ."""
+
+    def distinct(digits: int) -> int:
+        return len({f"{number:.{digits}g}" for number in listed})
+
+    listed = list(numbers)
+    return next(digits for digits in range(fewest, 11) if distinct(digits) == distinct(10))
+
+
 def with_uncertainty(
     value: float,
     uncertainty: float,

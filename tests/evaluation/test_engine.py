@@ -8,13 +8,14 @@ from gaussrisk.classifiers.fitting import build, fit_sets
 from gaussrisk.classifiers.scores import scores
 from gaussrisk.classifiers.spec import ClassifierSpec, Context, Fitted, records
 from gaussrisk.evaluation.engine import Custom, Sampler, evaluate, training_errors, true_rates
+from gaussrisk.evaluation.metrics import AUC
 from gaussrisk.evaluation.tally import kept_fits
 from gaussrisk.gaussian.averages import Average
 from gaussrisk.gaussian.rules import LinearRule
 from gaussrisk.gaussian.training_sets import GaussianSets, TrainingSets
 
 CLASSES = GaussianClasses([[0, 0, 5], [2, 1, 5]], [np.eye(3), np.eye(3) + 0.5], [0.7, 0.3])
-MEASURES = [true_rates(CLASSES, auc=True), training_errors]
+MEASURES = [true_rates(CLASSES, [AUC()]), training_errors]
 
 
 def both_ways(given, counts, replications=6, **context):

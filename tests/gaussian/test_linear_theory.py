@@ -8,7 +8,7 @@ from scipy import integrate, stats
 from scipy.special import logit, ndtr
 
 from gaussrisk import GaussianClasses, InputError, lda_error, nearest_mean_error
-from gaussrisk.gaussian.linear_theory import draw_rules, nearest_mean_error_of, rule_rates
+from gaussrisk.gaussian.linear_theory import draw_rules, nearest_mean_error_of
 
 FORMULAS = {"lda": lda_error, "nearest-mean": nearest_mean_error}
 with (Path(__file__).parents[1] / "data" / "linear_rules.csv").open() as file:
@@ -145,8 +145,8 @@ def test_formulas_and_draws_agree_with_fits_to_points(rule, p, counts, delta, pr
     assert error.value == pytest.approx(per_class(error) @ [1 - prevalence, prevalence])
     assert error.balanced.value == pytest.approx(per_class(error).mean())
 
-    t, c = draw_rules(rule, p, counts, delta, prevalence, 20_000, np.random.default_rng(1))
-    draws = np.array(list(rule_rates(t, c, delta).values()))
+    scores = draw_rules(rule, p, counts, delta, prevalence, 20_000, np.random.default_rng(1))
+    draws = np.array([*scores.errors()[0].T, scores.auc()[0]])
     for drawn, fitted in zip(draws.round(9), fits.T.round(9), strict=True):
         assert stats.ks_2samp(drawn, fitted, method="asymp").pvalue > 1e-3
 

@@ -59,9 +59,56 @@ def test_a_doubtful_pilot_is_warned_of():
     assert "no signal" in cautions(X, np.arange(80) % 2)
     assert "covariances differ" in cautions(X * (1 + y[:, None]), y)
     assert "few rows" in cautions(X[35:45], y[35:45])
-    skewed = pd.DataFrame(X, columns=list("abcd")).assign(c=np.exp(X[:, 2]))
-    assert "Class 'ill' does not look Gaussian" in cautions(skewed, np.where(y, "well", "ill"))
-    assert "feature is 'c'" in cautions(skewed, y)
+
+
+def test_heavy_tails_are_warned_of_and_a_mere_departure_from_the_gaussian_is_not():
+    X, y = GaussianClasses.spherical(4, delta=3).sample(75, seed=1)
+    noise = X - GaussianClasses.spherical(4, delta=3).means[y]
+    heavy = pd.DataFrame(X, columns=list("abcd")).assign(c=np.exp(2 * noise[:, 2]))
+    assert "heavy tails or rare values, most of all 'c'" in cautions(heavy, y)
+    assert not cautions(binary := np.column_stack([X, noise[:, 0] * noise[:, 1] > 0]), y)
+    assert not GaussianClasses.from_pilot(binary, y).pilot.fits_model
+    assert GaussianClasses.from_pilot(X, y).pilot.fits_model
+
+
+def test_constant_and_collinear_features_count_in_the_study_and_not_in_the_distance():
+    X, y = GaussianClasses.spherical(3, delta=2).sample(30, seed=0)
+    padded = np.column_stack([X, np.full(60, 7), X[:, 0] - X[:, 2]])
+    with pytest.warns(GaussriskWarning, match="collinear in the pilot: 1, 3, 4 and 5.*all 5"):
+        classes = GaussianClasses.from_pilot(padded, y)
+    plain = GaussianClasses.from_pilot(X, y)
+    assert classes.p == 5
+    assert (classes.delta, *classes.delta_interval) == pytest.approx(
+        (plain.delta, *plain.delta_interval)
+    )
+
+
+def test_noise_in_the_covariance_is_removed_and_structure_is_kept():
+    def eigenvalues(covariance):
+        classes = GaussianClasses([np.zeros(20), 3 * np.eye(20)[0]], [covariance] * 2)
+        found = GaussianClasses.from_pilot(*classes.sample(40, seed=0)).covariances[0]
+        return np.linalg.eigvalsh(found)
+
+    least, *_, most = eigenvalues(np.eye(20))
+    assert most / least < 1.5  # the sample's own is about 9
+    *rest, most = eigenvalues(np.eye(20) + 1)
+    assert most / np.mean(rest) == pytest.approx(21, rel=0.35)
+    least, *_, most = eigenvalues(np.diag(np.geomspace(1, 100, 20)))
+    assert most / least > 50
+
+
+@pytest.mark.filterwarnings("ignore::gaussrisk.GaussriskWarning")
+def test_a_frame_with_categories_and_holes_is_read_as_a_table_is():
+    X, y = GaussianClasses.spherical(2, delta=2).sample(45, seed=0)
+    frame = pd.DataFrame(X, columns=["a", "b"]).assign(
+        stage=pd.Categorical([1, 2, 3] * 30), id=[f"s{i}" for i in range(90)]
+    )
+    frame.loc[[3, 50], "a"] = np.nan
+    classes = GaussianClasses.from_pilot(frame, np.where(y, "case", "control"))
+    assert (classes.p, classes.names) == (4, ("control", "case"))
+    left_out, filled = classes.pilot.preparation
+    assert "'id'" in left_out
+    assert "2 missing values" in filled
 
 
 @pytest.mark.parametrize(("p", "counts"), [(3, (40, 40)), (12, (50, 10))])
@@ -86,9 +133,10 @@ X, y = GaussianClasses.spherical(3, delta=2).sample(10)
         (X, np.arange(20) % 3, "two labels.*0, 1 and 2"),
         (X, np.where(y, np.nan, 0), "none missing"),
         (X, ["ill", None] * 10, "none missing"),
-        (np.column_stack([X, X[:, 0] - X[:, 2]]), y, "collinear: 1, 3 and 4"),
-        (np.column_stack([X, y]), y, "constant or collinear: 4"),
-        (np.where(X > 2, np.nan, X), y, "finite"),
+        (np.column_stack([X, X[:, 0] - X[:, 2] + y]), y, "without error.*: 1, 3 and 4"),
+        (np.column_stack([X, y]), y, "without error.*: 4"),
+        (np.ones((20, 2)), y, "Every feature of the pilot is constant"),
+        (np.where(X > 2, np.inf, X), y, "finite"),
     ],
 )
 def test_a_pilot_that_cannot_support_a_plan_is_refused(rows, labels, message):

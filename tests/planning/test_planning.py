@@ -1,3 +1,4 @@
+import re
 import warnings
 from contextlib import suppress
 
@@ -9,8 +10,11 @@ from sklearn.neighbors import KNeighborsClassifier
 from gaussrisk import GaussianClasses, classifier, learning_curve, samples_needed
 from gaussrisk.classifiers.spec import ClassifierSpec
 from gaussrisk.errors import GaussriskWarning, InputError
+from gaussrisk.evaluation.designs import Design
 from gaussrisk.planning.feature_counts import best_number, keep_curve
 from gaussrisk.planning.goals import Goal
+from gaussrisk.planning.problem import Problem
+from gaussrisk.planning.search import trials_of
 
 
 def spherical(p, delta, variance=1):
@@ -201,3 +205,61 @@ def test_the_error_against_the_features_kept_meets_the_reference():
 def test_a_mistaken_plan_is_named(options, message):
     with pytest.raises(InputError, match=message):
         samples_needed(MARKERS, "lda", **options)
+
+
+@pytest.mark.parametrize("costs", [(1, 1e4), (1, 1e6), (1e6, 1)])
+def test_extreme_costs_try_few_designs_and_waste_no_cheap_points(costs):
+    tried, classes = [], GaussianClasses.spherical(5, delta=2)
+    plan = samples_needed(classes, "lda", target=0.2, costs=costs, progress=tried.append)
+    assert sorted(plan.counts) == [5, 70]
+    assert len(tried) < 80
+
+
+def test_values_near_one_are_written_with_the_digits_that_differ():
+    classes = GaussianClasses.spherical(5, auc=0.9999)
+    summary = samples_needed(classes, "lda", metric="auc", target=0.9998).summary
+    low, high = re.search(r"range of ([\d.]+) to ([\d.]+),", summary).groups()
+    assert 0.999 < float(low) < float(high) < 0.9999
+    assert "1.00" not in summary
+
+
+def test_no_timing_guess_changes_a_plan(monkeypatch):
+    def plan():
+        classifier = {"name": "lda", "shrinkage": 0.5}
+        return samples_needed(spherical(2, 2), classifier, target=0.18)
+
+    before = plan()
+    monkeypatch.setattr("gaussrisk.classifiers.spec.SECONDS_PER_WORK", 1 / 50)
+    assert plan() == before
+
+
+def test_the_interval_covers_the_exact_n_where_a_simulation_is_noisy(monkeypatch):
+    monkeypatch.setattr("gaussrisk.planning.by_fits._MOST_FITS", 400)
+    classes, hidden = GaussianClasses.spherical(3, delta=2), {"name": "lda", "shrinkage": 1e-9}
+    exact = samples_needed(classes, "lda", target=0.162).n
+    plans = [samples_needed(classes, hidden, target=0.162, seed=seed) for seed in range(30)]
+    assert np.std([plan.n for plan in plans]) > 2
+    assert sum(low <= exact <= high for low, high in (plan.interval for plan in plans)) >= 28
+
+
+def test_a_study_with_no_fit_does_not_meet_the_target():
+    goal = Goal.of(spherical(2, 4), "error", 0.15, None, None, 0.75)
+    problem = Problem.of(spherical(2, 4), ClassifierSpec.parse("rlzee"), goal, 0)
+    trial = trials_of(problem).describe(Design((40, 40)), rough=True)
+    assert trial.tally.kept["error"].max() < 0.15
+    assert trial.share_met == trial.tally.fits / trial.tally.replications < 0.5
+
+
+def test_the_best_number_of_features_has_the_highest_auc():
+    goal = Goal.of(GENES, "auc", 0.7, None, None, None)
+    curve = keep_curve(GENES, ClassifierSpec.parse("nearest-mean"), (40, 40), goal, 40, 0)
+    assert curve["value"][curve["best"]].item() == curve["value"].max()
+
+
+def test_a_classifier_that_could_not_be_fitted_has_no_reliable_error():
+    with pytest.warns(GaussriskWarning, match="fits at n = 3 failed") as caught:
+        row = learning_curve(spherical(5, 2), "qda", 3, replications=20).iloc[0]
+    assert np.isnan(row["error"])
+    assert not row["reliable"]
+    assert not row["auc_reliable"]
+    assert len(caught) == 1

@@ -81,7 +81,7 @@ def estimates(
         raise click.UsageError("Give one of --delta and --auc.")
 
     from gaussrisk.classifiers.spec import ClassifierSpec
-    from gaussrisk.evaluation.curves import counts_at
+    from gaussrisk.evaluation.designs import counts_at
     from gaussrisk.evaluation.estimates import Studies
     from gaussrisk.gaussian.checks import check_count
     from gaussrisk.gaussian.classes import GaussianClasses

@@ -6,6 +6,8 @@ import math
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,13 +16,15 @@ from sklearn.base import BaseEstimator
 
 from gaussrisk.classifiers.spec import ClassifierSpec, titled
 from gaussrisk.errors import GaussriskWarning, InputError
-from gaussrisk.evaluation.engine import Measure, Sampler, evaluate, true_rates, with_totals
+from gaussrisk.evaluation.designs import Allocation, Design, counts_at
+from gaussrisk.evaluation.engine import Measure, Sampler, evaluate, true_rates
+from gaussrisk.evaluation.metrics import AUC, Metric, Population, rates_of
 from gaussrisk.evaluation.seeds import derive_seed, whole_seed
 from gaussrisk.evaluation.tally import Tally, cautions, pack, theory_tally, unpack
 from gaussrisk.gaussian.averages import Average
-from gaussrisk.gaussian.checks import check_count, check_numbers
+from gaussrisk.gaussian.checks import check_count
 from gaussrisk.gaussian.classes import GaussianClasses, Seed
-from gaussrisk.gaussian.linear_theory import RuleName, draw_rules, rule_rates
+from gaussrisk.gaussian.linear_theory import RuleName, draw_rules
 from gaussrisk.gaussian.training_sets import Counts
 from gaussrisk.text import listing
 
@@ -30,6 +34,7 @@ QUANTILE_FITS = 10_000
 """Quantiles are those of at most this many fits, so that memory does not grow with the rest."""
 
 _SCALARS_AT_ONCE = 2**12
+_ONE_CLASS = "The cohort has no subject of one class."
 
 
 def learning_curve(
@@ -106,18 +111,6 @@ def learning_curve(
     return merge_curves(pd.concat(blocks), specs)
 
 
-def counts_at(n: int, ratio: float) -> Counts:
-    """The training points of each class, with `ratio` of class 0 for each of the `n` of class 1."""
-    if check_numbers(ratio, "ratio").ndim or ratio <= 0:
-        raise InputError(f"ratio must be one positive number, not {ratio!r}.")
-    return check_count(max(round(ratio * n), 1), "ratio times n"), n
-
-
-def follows_priors(ratio: float, prevalence: float) -> bool:
-    """Whether training in this `ratio` suits a classifier that is not told the `prevalence`."""
-    return 2 / 3 < ratio / (1 / prevalence - 1) < 3 / 2
-
-
 def evaluate_classes(
     classes: GaussianClasses,
     specs: Sequence[ClassifierSpec],
@@ -125,17 +118,19 @@ def evaluate_classes(
     replications: range,
     seed: int,
     *,
-    auc: bool = False,
-    specificity: float | None = None,
+    metrics: Sequence[Metric] = (),
     measures: Sequence[Measure] = (),
     kept: int = 0,
     table: bool = False,
     features: Sequence[str] | None = None,
+    with_theory: bool = True,
+    is_told_priors: bool = True,
 ) -> dict[str, Tally]:
     """Tally the `true_rates` of each classifier, and any further `measures`, on random samples.
 
-    The run that starts at replication 0 adds the expected errors that theory gives. Without further
-    measures, a classifier whose rule has a scalar representation is drawn from that, unfitted.
+    `with_theory`, the run that starts at replication 0 adds the expected errors that theory gives.
+    Without further measures, a classifier whose rule has a scalar representation is drawn from
+    that, unfitted.
     """
     seed = derive_seed(seed, counts)
     forms = {spec.title: spec.scalar_form(classes, counts) for spec in specs if not measures}
@@ -144,15 +139,57 @@ def evaluate_classes(
         sampler = Sampler.gaussian(
             classes, counts, with_points=bool(measures), table=table, features=features
         )
-        measures = [true_rates(classes, auc=auc, specificity=specificity), *measures]
+        if not is_told_priors:
+            sampler = replace(sampler, context=replace(sampler.context, priors=None))
+        measures = [true_rates(classes, metrics), *measures]
         tallies = evaluate(sampler, fitted, measures, replications, seed, kept=kept)
     for spec in specs:
         if form := forms.get(spec.title):
-            parts = _scalar_tallies(form, classes, counts, replications, seed, specificity, kept)
+            told = classes.prevalence if is_told_priors else counts[1] / sum(counts)
+            parts = _scalar_tallies(form, classes, counts, told, replications, seed, metrics, kept)
             tallies[spec.title] = sum(parts, Tally())
-        if replications.start == 0 and (known := spec.expected_error(classes, counts)):
+        if (
+            with_theory
+            and not replications.start
+            and (known := spec.expected_error(classes, counts))
+        ):
             tallies[spec.title] += theory_tally(known)
     return {spec.title: tallies[spec.title] for spec in specs}
+
+
+def evaluate_design(
+    classes: GaussianClasses,
+    specs: Sequence[ClassifierSpec],
+    design: Design,
+    replications: range,
+    seed: int,
+    metrics: Sequence[Metric],
+    *,
+    kept: int = 0,
+    table: bool = False,
+    with_theory: bool = True,
+) -> dict[str, Tally]:
+    """`evaluate_classes` for fixed counts, or for cohorts, whose counts are binomial.
+
+    Classifiers take their priors from each cohort, unless the classes carry others than its own.
+    """
+    evaluate = partial(evaluate_classes, classes, specs, metrics=metrics, kept=kept, table=table)
+    if not design.cohort:
+        return evaluate(design.counts, replications, seed, with_theory=with_theory)
+    rng = np.random.default_rng(derive_seed(seed, "cohort", design.total, replications.start))
+    drawn = rng.binomial(design.total, design.cohort, len(replications))
+    tallies, start = {spec.title: Tally() for spec in specs}, replications.start
+    # In the order first drawn, so that the fits that are kept are not those with the fewest cases.
+    for cases, size in Counter(drawn.tolist()).items():
+        counts, part = (design.total - cases, cases), range(start, start + size)
+        if min(counts):
+            told = design.cohort != classes.prevalence
+            found = evaluate(counts, part, seed, with_theory=False, is_told_priors=told)
+        else:
+            failed = Tally({}, Counter({"failed": size}), Counter({("failed", _ONE_CLASS): size}))
+            found = dict.fromkeys(tallies, failed)
+        tallies, start = {title: tallies[title] + found[title] for title in tallies}, part.stop
+    return tallies
 
 
 def curve_block(
@@ -171,7 +208,7 @@ def curve_block(
     """
     counts = counts_at(n, ratio)
     tallies = evaluate_classes(
-        classes, specs, counts, replications, seed, auc=True, kept=QUANTILE_FITS, table=table
+        classes, specs, counts, replications, seed, metrics=[AUC()], kept=QUANTILE_FITS, table=table
     )
     return pack(
         {title: tally.keeping("error") for title, tally in tallies.items()},
@@ -221,7 +258,7 @@ def _unlike_priors(specs: Sequence[ClassifierSpec], point: Mapping[str, Any]) ->
     told = [spec.title for spec in specs if spec.takes_priors]
     untold = [spec.title for spec in specs if spec.name and not spec.takes_priors]
     odds, ratio = 1 / point["prevalence"] - 1, point["n0"] / point["n"]
-    if not told or not untold or follows_priors(ratio, point["prevalence"]):
+    if not told or not untold or Allocation(ratio).follows_priors(point["prevalence"]):
         return None
     return (
         f"The classes' priors are {odds:.3g} to 1, but the curves train on {ratio:.3g} to 1. "
@@ -234,17 +271,18 @@ def _scalar_tallies(
     form: RuleName,
     classes: GaussianClasses,
     counts: Counts,
+    prior: float,
     replications: range,
     seed: int,
-    specificity: float | None,
+    metrics: Sequence[Metric],
     kept: int,
 ) -> Iterator[Tally]:
-    """What `evaluate` would tally, from draws of a rule's threshold t and its cosine c."""
+    """What `evaluate` would tally, from draws of a rule that is told the `prior`."""
     for start in replications[::_SCALARS_AT_ONCE]:
         size = min(_SCALARS_AT_ONCE, replications.stop - start)
         rng = np.random.default_rng([seed, start])
-        t, c = draw_rules(form, classes.p, counts, classes.delta, classes.prevalence, size, rng)
-        rates = with_totals(rule_rates(t, c, classes.delta, specificity), classes.priors)
+        scores = draw_rules(form, classes.p, counts, classes.delta, prior, size, rng)
+        rates = rates_of(scores, Population.of(classes), metrics)
         rows = {
             "replication": start + np.arange(size),
             "unconverged": np.zeros(size, bool),

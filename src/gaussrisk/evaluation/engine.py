@@ -16,10 +16,10 @@ from numpy.typing import ArrayLike
 
 from gaussrisk.classifiers.extraction import selection_of
 from gaussrisk.classifiers.fitting import fit_sets
-from gaussrisk.classifiers.outside import Outside
 from gaussrisk.classifiers.scores import predictions, scores
 from gaussrisk.classifiers.spec import ClassifierSpec, Context, Fitted
 from gaussrisk.errors import InputError
+from gaussrisk.evaluation.metrics import Metric, Population, rates_of, with_totals
 from gaussrisk.evaluation.tally import Tally
 from gaussrisk.gaussian.averages import Average
 from gaussrisk.gaussian.classes import GaussianClasses
@@ -195,14 +195,14 @@ def check_sample_size(classifier: ClassifierSpec | Custom, points: int, p: int) 
         )
 
 
-def true_rates(
-    classes: GaussianClasses, *, auc: bool = False, specificity: float | None = None
-) -> Measure:
+def true_rates(classes: GaussianClasses, metrics: Sequence[Metric] = ()) -> Measure:
     """Measure each fit on new points of `classes`.
 
-    The columns are those of `with_totals`, perhaps ``auc`` and ``sensitivity``, and ``noise``: the
-    variance that simulation adds to ``error``, which is zero for a linear or quadratic rule.
+    The columns are those of `rates_of`, and ``noise``: the variance that simulation adds to
+    ``error``, which is zero for a linear or quadratic rule.
     """
+    population = Population.of(classes)
+    asked = {key: value for metric in metrics for key, value in metric.simulation.items()}
 
     def of_one(model: Any, seed: int, is_outside: bool) -> Mapping[str, Any]:
         features, model = selection_of(model)
@@ -210,7 +210,7 @@ def true_rates(
         if isinstance(model, Rule):
             if not is_finite(model):
                 raise InputError("A classifier's coefficients are not finite. Set standardize.")
-            return {**seen.rates(model, auc=auc, specificity=specificity), "noise": 0.0}
+            return {**rates_of(seen.scores(model), population, metrics), "noise": 0.0}
 
         def simulate(score: Callable[..., np.ndarray], **wanted: Any) -> dict[str, float]:
             points = SIMULATED_POINTS
@@ -219,30 +219,24 @@ def true_rates(
             )
 
         if not is_outside:
-            return simulate(scores, auc=auc, specificity=specificity)
+            return simulate(scores, **asked)
         # An outside estimator need not predict by the sign of its scores.
-        ranked = simulate(scores, auc=auc, specificity=specificity) if auc or specificity else {}
+        ranked = simulate(scores, **asked) if asked else {}
         return ranked | simulate(lambda model, X: predictions(model, X) - 0.5)
 
     def measure(fits: Fits) -> dict[str, np.ndarray]:
         if fits.rules is not None:
-            rates = classes.rates(fits.rules, auc=auc, specificity=specificity)
+            rates = rates_of(classes.scores(fits.rules), population, metrics)
             rates["noise"] = np.zeros(len(fits.made))
         else:
-            is_outside = isinstance(fits.classifier, Outside)
+            is_outside = isinstance(fits.classifier, ClassifierSpec) and fits.classifier.is_outside
             seeded = zip(fits.models, fits.seeds.tolist(), strict=True)
             rows = [of_one(model, seed, is_outside) for model, seed in seeded]
+            rows = [with_totals(row, classes.prevalence) for row in rows]
             rates = {name: np.array([row[name] for row in rows]) for name in rows[0]}
-        return with_totals(rates, classes.priors)
+        return rates
 
     return measure
-
-
-def with_totals(rates: Mapping[str, np.ndarray], priors: np.ndarray) -> dict[str, np.ndarray]:
-    """Add ``error`` and ``balanced_error`` to ``class_0_error`` and ``class_1_error``."""
-    first, second = rates["class_0_error"], rates["class_1_error"]
-    total = priors[0] * first + priors[1] * second
-    return {"error": total, "balanced_error": (first + second) / 2, **rates}
 
 
 def training_errors(fits: Fits) -> dict[str, np.ndarray]:

@@ -15,7 +15,8 @@ import pandas as pd
 
 from gaussrisk.classifiers.spec import ClassifierSpec, Context
 from gaussrisk.errors import GaussriskWarning, InputError
-from gaussrisk.evaluation.curves import Classifier, counts_at
+from gaussrisk.evaluation.curves import Classifier
+from gaussrisk.evaluation.designs import counts_at
 from gaussrisk.evaluation.engine import (
     Fits,
     Measure,

@@ -157,7 +157,8 @@ def cautions(tallies: Tally | Mapping[tuple[float, ...], Tally]) -> list[str]:
             counts = total.outcomes[outcome], total.replications, where(points)
             wording = failed_fits if outcome == "failed" else unconverged_fits
             found.append(f"{wording(*counts)} {next(iter(total._commonest(outcome)), '')}".strip())
-    if points := [at for at, tally in by_point.items() if not tally.estimate().reliable]:
+    made = {at: tally for at, tally in by_point.items() if tally.fits}
+    if points := [at for at, tally in made.items() if not tally.estimate().reliable]:
         found.append(
             f"the standard error{where(points)} is not reliable: the training sets are too few or "
             "all alike, or a few of them carry the mean error. Raise replications."

@@ -80,8 +80,8 @@ class Average:
         return self.count >= MIN_DRAWS and abs(self.cubes) < limit * self.squares**1.5
 
     def estimate(self) -> Estimate:
-        """The mean and its standard error. Of no draws they are NaN, which misleads nobody."""
+        """The mean and its standard error. Of no draws they are NaN, and not reliable."""
         if not self.count:
-            return Estimate(math.nan, math.nan, exact=False)
+            return Estimate(math.nan, math.nan, exact=False, reliable=False)
         uncertainty = math.sqrt(self.variance / self.count)
         return Estimate(self.mean, uncertainty, exact=False, reliable=self.reliable)

@@ -179,17 +179,18 @@ class GaussianClasses:
     ) -> GaussianClasses:
         """The classes behind a pilot sample, without the optimism of its sample moments.
 
-        Both get the pooled covariance. Their means are drawn together until the squared distance
-        is an unbiased estimate of the true one, or 0. `samples_needed` carries the distance's
-        interval into its answer.
+        Both get the pooled covariance, less the structure that chance explains. Their means are
+        drawn together until the squared distance is an unbiased estimate of the true one, or 0.
+        `samples_needed` carries the distance's uncertainty into its answer.
 
         Parameters
         ----------
         X : array-like of shape (rows, p)
-            Independent rows, at least p + 4 of them.
+            Independent rows, at least p + 4 of them. Categories and missing values are read as
+            `compare` reads them, and p then counts each category's parameters.
         y : array-like of shape (rows,)
-            Two labels, of which the greater is class 1: 1 of 0 and 1, True, or the later of an
-            ordered pandas category.
+            Two labels. Class 1 is the cases, which are chosen as `compare` chooses them: 1 of 0
+            and 1, True, the later of an ordered pandas category, or not the one called "control".
         prevalence : float, optional
             The prior of class 1. The default, its share of the pilot, is wrong for a case-control
             sample.
@@ -202,8 +203,8 @@ class GaussianClasses:
         Warns
         -----
         GaussriskWarning
-            If the pilot cannot exclude a distance of 0, has few rows for its features, does not
-            look Gaussian, or has two different covariances.
+            If the pilot cannot exclude a distance of 0, has few rows for its features, or has
+            heavy tails, constant or collinear features, or two different covariances.
 
         References
         ----------
@@ -217,12 +218,19 @@ class GaussianClasses:
         >>> low < 1.5 < high
         True
         """
-        from gaussrisk.gaussian.pilot import assess_pilot, split_labels  # scipy.stats is slow
+        from gaussrisk.gaussian.pilot import assess_pilot, is_plain, split_labels  # slow to import
 
+        if not is_plain(X):
+            from gaussrisk.userdata.pilot import frame_pilot
+
+            table = frame_pilot(X, y)
+            for note in table.notes:
+                warnings.warn(note, GaussriskWarning, stacklevel=2)
+            return table.classes(prevalence)
         is_case, names = split_labels(y)
-        pilot = assess_pilot(X, is_case, names, list(map(str, getattr(X, "columns", []))))
+        pilot = assess_pilot(X, is_case, list(map(str, getattr(X, "columns", []))))
         share = is_case.mean() if prevalence is None else check_share(prevalence, "The prevalence")
-        covariances = [pilot.moments.pooled()] * 2
+        covariances = [pilot.covariance] * 2
         classes = cls(pilot.means_at(pilot.delta), covariances, [1 - share, share], names=names)
         classes.pilot, classes.delta_interval = pilot, pilot.delta_interval
         for caution in pilot.cautions:
@@ -446,8 +454,7 @@ class GaussianClasses:
         >>> GaussianClasses([0, 2], 1).rates(rules, auc=True)["auc"].round(4)
         array([0.9214, 0.5   ])
         """
-        self._check_width(rules.weights.shape[-1])
-        scores = scores_of(rules, self.means, self._factors)
+        scores = self.scores(rules)
         errors, _ = scores.errors()
         rates = {"class_0_error": errors[..., 0], "class_1_error": errors[..., 1]}
         if auc:
@@ -455,6 +462,14 @@ class GaussianClasses:
         if specificity is not None:
             rates["sensitivity"] = scores.sensitivity(check_share(specificity, "The specificity"))
         return rates
+
+    def scores(self, rules: Rule | None = None) -> Scores:
+        """The distribution in each class of the scores of a stack of rules, or the Bayes rule's."""
+        if rules is None:
+            bracket = self._bayes_scores  # as computed, and at the ends of its rounding error
+            return type(bracket)(*(part[0] for part in bracket))
+        self._check_width(rules.weights.shape[-1])
+        return scores_of(rules, self.means, self._factors)
 
     def simulated_rates(
         self,

@@ -57,7 +57,7 @@ def bracketed_scores(
         cancellation = np.divide(gross_spread, spread, out=np.zeros(2), where=spread > 0)
         slack = level_slack + rounding * gross_location
         slack += (stretch + rounding * cancellation) * np.abs(location)
-        return NormalScores(location + _SHIFTS * slack, spread)
+        return NormalScores(location + _SHIFTS * slack, np.broadcast_to(spread, (3, 2)))
 
     squares, slopes, constant = _diagonalise(*_quadratic_form(rule, means, factors))
     coefficients = np.abs(rule.matrix), np.abs(rule.weights), np.abs(rule.intercept)

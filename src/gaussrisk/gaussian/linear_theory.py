@@ -11,12 +11,13 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
-from scipy.special import betaincinv, logit, ndtr, ndtri
+from scipy.special import betaincinv, logit, ndtr
 
 from gaussrisk.errors import InputError, UnreliableError
 from gaussrisk.estimate import ErrorRate, Estimate
 from gaussrisk.gaussian.chi_square import sign_probabilities
 from gaussrisk.gaussian.ranges import check_broadcast, check_range
+from gaussrisk.gaussian.score_distributions import NormalScores
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -351,20 +352,17 @@ def draw_rules(
     rule: RuleName,
     p: int,
     counts: tuple[int, int],
-    delta: float,
+    delta: float | np.ndarray,
     prevalence: float,
     size: int,
     rng: np.random.Generator | QuasiRandom,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Draw the rules fitted to `size` training sets, as two numbers each and with no matrix.
+) -> NormalScores:
+    """Draw the scores of the rules fitted to `size` training sets, with no matrix.
 
     The classes are those of `lda_error`, which needs p <= n0 + n1 - 2, or of `nearest_mean_error`.
-
-    Returns
-    -------
-    t, c : ndarray of shape (size,)
-        The distance of the boundary from class 0's mean, and the cosine between its normal and the
-        best one.
+    A rule is the distance t of its boundary from class 0's mean, the cosine c between its normal
+    and the best one, and a scale. LDA's scores are its log odds, and the nearest mean's have a
+    standard deviation of 1.
     """
 
     def chi_square(degrees: int) -> np.ndarray:
@@ -381,17 +379,6 @@ def draw_rules(
         s = np.sqrt(1 + (z2**2 + chi_square(p - 2)) / scale)  # the secant of the angle
     c = a / (r * s)
     t = (n1 * delta * c + (n0 - n1) * r / (2 * s)) / total + z3 / np.sqrt(total)
-    if rule == "lda" and prevalence != 0.5:
-        t -= logit(prevalence) * chi_square(nu - p + 1) / (nu * r * s)
-    return t, c
-
-
-def rule_rates(
-    t: np.ndarray, c: np.ndarray, delta: float, specificity: float | None = None
-) -> dict[str, np.ndarray]:
-    """What `GaussianClasses.rates` would give for the rules of `draw_rules`, with their AUC."""
-    rates = {"class_0_error": ndtr(-t), "class_1_error": ndtr(t - delta * c)}
-    rates["auc"] = ndtr(delta * c / np.sqrt(2))
-    if specificity is not None:
-        rates["sensitivity"] = ndtr(delta * c - ndtri(specificity))
-    return rates
+    sd = nu * r * s / chi_square(nu - p + 1) if rule == "lda" else np.ones(size)
+    level = logit(prevalence) - sd * t if rule == "lda" else -t
+    return NormalScores(np.array([level, level + sd * delta * c]).T, np.array([sd, sd]).T)

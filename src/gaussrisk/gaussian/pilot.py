@@ -3,7 +3,8 @@
 A sample's Mahalanobis distance D is too large, because chance differences in every feature add to
 it. With N rows and k² = 1/n0 + 1/n1, the statistic (N - p - 1) D² / (p (N - 2) k²) is noncentral F
 with p and N - p - 1 degrees of freedom and noncentrality delta² / k². Its mean gives an unbiased
-estimate of delta², and inverting its distribution gives an exact interval (Reiser, 2001).
+estimate of delta², and inverting its distribution gives an exact interval (Reiser, 2001). Inverted
+at every level, it gives a confidence distribution, whose atom at 0 is the p-value of "no signal".
 """
 
 from __future__ import annotations
@@ -13,18 +14,24 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import stats
 from scipy.optimize import brentq
-from scipy.special import chdtrc, chdtri, ncfdtr
+from scipy.special import chdtrc, chdtri, fdtrc, ncfdtr, polygamma
 
+from gaussrisk.cases import order_classes
 from gaussrisk.errors import InputError
 from gaussrisk.gaussian.checks import SINGULAR, check_numbers
-from gaussrisk.gaussian.discriminants import Moments, null_directions
-from gaussrisk.gaussian.normality import NOT_GAUSSIAN, assess_normality
+from gaussrisk.gaussian.discriminants import Moments, centre, ledoit_wolf_shrinkage
+from gaussrisk.gaussian.normality import GAUSSIAN, assess_normality
 from gaussrisk.text import counted, listing, quote
+
+HEAVY_TAILS = 5
+"""The features' mean excess kurtosis within the classes, past which plans fail more often."""
 
 _FEW_ROWS_PER_FEATURE = 3
 _LEVEL = 0.001  # of the test of equal covariances, which rejects too often where a class is small
 _HUGE_NONCENTRALITY = 1e8  # past which the F's numerator is as good as constant
+_LEAST_SHRINKAGE = 1e-4  # which makes collinear features' covariance invertible
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,24 +42,51 @@ class Pilot:
     ----------
     moments
         The sample's counts, means and covariances.
+    covariance
+        The pooled one, less the structure that chance explains.
+    rank
+        The features that are neither constant nor collinear.
     observed_delta
         The Mahalanobis distance between the sample means.
     delta, delta_interval
         The corrected distance, and its 95% interval.
+    fits_model
+        Whether both classes pass the tests of normality and of a common covariance.
     cautions
-        Sentences on what the pilot cannot show, and on how it departs from the model.
+        Sentences on what the pilot cannot show, and on what makes a plan from it likelier to fail.
+    preparation
+        Sentences on what was left out of the user's table, or filled in.
     """
 
     moments: Moments
+    covariance: np.ndarray
+    rank: int
     observed_delta: float
     delta: float
     delta_interval: tuple[float, float]
+    fits_model: bool
     cautions: tuple[str, ...]
+    preparation: tuple[str, ...] = ()
+
+    @property
+    def p_value(self) -> float:
+        """That of Hotelling's test that the classes have the same mean."""
+        counts, p = self.moments.counts, self.rank
+        degrees, noise = sum(counts) - p - 1, 1 / counts[0] + 1 / counts[1]
+        statistic = degrees * self.observed_delta**2 / (p * (sum(counts) - 2) * noise)
+        return float(fdtrc(p, degrees, statistic))
+
+    def distances(self, shares: Sequence[float]) -> np.ndarray:
+        """Quantiles of the distance's confidence distribution."""
+        return confidence_limits(self.observed_delta**2, self.rank, self.moments.counts, shares)
 
     def means_at(self, delta: float) -> np.ndarray:
         """The sample means, moved along their line until they are `delta` apart."""
-        half = self.moments.gap * delta / (2 * self.observed_delta or 1)
-        return self.moments.means.mean(axis=0) + np.array([-half, half])
+        gap, sd = self.moments.gap, np.sqrt(np.diag(self.covariance))
+        length = np.sqrt(gap / sd @ np.linalg.solve(self.covariance / np.outer(sd, sd), gap / sd))
+        if not length:
+            return self.moments.means
+        return self.moments.means.mean(axis=0) + np.outer([-0.5, 0.5], gap * delta / length)
 
 
 def corrected_distance(
@@ -69,44 +103,65 @@ def corrected_distance(
     noise
         The variance of the means' difference, in units of the covariance: 1/n0 + 1/n1 by default.
     """
-    rows = sum(counts)
-    noise = 1 / counts[0] + 1 / counts[1] if noise is None else noise
+    rows, noise = sum(counts), noise or 1 / counts[0] + 1 / counts[1]
+    unbiased = max(observed_square * (rows - p - 3) / (rows - 2) - p * noise, 0)
+    low, high = confidence_limits(observed_square, p, counts, (0.025, 0.975), noise).tolist()
+    return float(np.sqrt(unbiased)), low, high
+
+
+def confidence_limits(
+    observed_square: float,
+    p: int,
+    counts: Sequence[int],
+    shares: Sequence[float],
+    noise: float | None = None,
+) -> np.ndarray:
+    """The distances that the true one is below with each confidence. See `corrected_distance`."""
+    rows, noise = sum(counts), noise or 1 / counts[0] + 1 / counts[1]
     degrees, ratio = rows - p - 1, observed_square / ((rows - 2) * noise)
 
-    def noncentrality(below: float) -> float:
-        """That at which the statistic has the probability `below` of being smaller than it is."""
+    def noncentrality(share: float) -> float:
+        """That at which the statistic has the probability `share` of being larger than it is."""
 
         def excess(guess: float) -> float:
             # scipy gives NaN for some probabilities that underflow.
-            return np.nan_to_num(ncfdtr(p, degrees, guess, ratio * degrees / p)) - below
+            return np.nan_to_num(ncfdtr(p, degrees, guess, ratio * degrees / p)) - (1 - share)
 
         if ratio * degrees > _HUGE_NONCENTRALITY:
-            return ratio * chdtri(degrees, below) - p
-        return brentq(excess, 0, 10 * ratio * degrees + 50) if excess(0) > 0 else 0.0
+            return ratio * chdtri(degrees, 1 - share) - p
+        return brentq(excess, 0, 15 * ratio * degrees + 100) if excess(0) > 0 else 0.0
 
-    unbiased = max(ratio * (degrees - 2) - p, 0)
-    squares = noise * np.array([unbiased, noncentrality(0.975), noncentrality(0.025)])
-    delta, low, high = np.sqrt(squares).tolist()
-    return delta, low, high
+    return np.sqrt(noise * np.array([noncentrality(share) for share in shares]))
+
+
+def is_plain(X: ArrayLike) -> bool:
+    """Whether features need no reader: they are no table, or one of numbers with no hole."""
+    if len(getattr(X, "shape", ())) != 2:
+        return True
+    if any(str(kind) == "category" for kind in getattr(X, "dtypes", ())):
+        return False
+    try:
+        return not np.isnan(np.asarray(X, dtype=float)).any()
+    except (TypeError, ValueError):
+        return False
 
 
 def split_labels(y: ArrayLike) -> tuple[np.ndarray, list[str]]:
-    """Which rows have the greater of two labels, and both labels as text."""
+    """Which rows are the cases, and the names of the controls and of the cases."""
     labels = np.ravel(y)
     try:
         values = np.unique(labels).tolist()
     except TypeError:  # a missing value among words
         values = list(dict.fromkeys(labels.tolist()))
-    if getattr(dtype := getattr(y, "dtype", None), "ordered", False) and len(values) == 2:
-        values = [value for value in getattr(dtype, "categories", ()) if value in values]
     if len(values) != 2 or any(value is None or str(value) in ("nan", "<NA>") for value in values):
         raise InputError(f"The pilot needs two labels and none missing, but has {listing(values)}.")
-    return labels == values[1], [str(value) for value in values]
+    dtype, named = getattr(y, "dtype", None), {str(value): value for value in values}
+    order = getattr(dtype, "categories", ()) if getattr(dtype, "ordered", False) else ()
+    names = list(order_classes(list(named), [str(value) for value in order]))
+    return labels == named[names[1]], names
 
 
-def assess_pilot(
-    X: ArrayLike, is_case: np.ndarray, names: Sequence[str], features: Sequence[str] | None = None
-) -> Pilot:
+def assess_pilot(X: ArrayLike, is_case: np.ndarray, features: Sequence[str] = ()) -> Pilot:
     """Summarise two classes' rows, or raise `InputError` if they cannot support a plan."""
     X = check_numbers(X, "The pilot's features")
     X = X[:, None] if X.ndim == 1 else X
@@ -116,32 +171,39 @@ def assess_pilot(
             "for each label, and a column for each feature."
         )
     (rows, p), samples = X.shape, (X[~is_case], X[is_case])
-    titles = [quote(name) for name in features] if features else [str(i + 1) for i in range(p)]
-    if rows < p + 4 or min(map(len, samples)) < 2:
+    titles = np.array([quote(name) for name in features] or [str(i + 1) for i in range(p)])
+    if not (varies := np.ptp(X, axis=0) > 4 * np.spacing(np.abs(X[0]))).any():
+        raise InputError("Every feature of the pilot is constant. Add one that varies.")
+    if rows < varies.sum() + 4 or min(map(len, samples)) < 2:
         raise InputError(
             f"The pilot has too few rows for its features: {len(samples[0]):,} and "
-            f"{len(samples[1]):,} rows, for {counted(p, 'feature')}. It needs {p + 4:,} in all, "
-            "and two of each class. Name fewer features, chosen without looking at this pilot, or "
-            "plan from a distance or a published AUC."
+            f"{len(samples[1]):,} rows, for {counted(p, 'feature')}. It needs "
+            f"{varies.sum() + 4:,} in all, and two of each class. Name fewer features, chosen "
+            "without looking at this pilot, or plan from a distance or a published AUC."
         )
     moments = Moments.of(*samples)
-    pooled = moments.pooled()
-    if (involved := np.abs(null_directions(pooled)).sum(axis=1) > np.sqrt(SINGULAR)).any():
-        raise InputError(
-            "Within the pilot's classes, these features are constant or collinear: "
-            f"{listing([titles[i] for i in np.flatnonzero(involved)])}. Leave out those that are "
-            "constant, and one of each collinear set."
-        )
-    sd = np.sqrt(np.diag(pooled))
-    whitener = np.linalg.inv(np.linalg.cholesky(pooled / np.outer(sd, sd))) / sd
-    observed = float(np.linalg.norm(whitener @ moments.gap))
-    delta, low, high = corrected_distance(observed**2, p, moments.counts)
+    deviations = np.vstack([centre(sample[:, varies])[1] for sample in samples])
+    whitener, is_collinear = _whitener(deviations, moments.gap[varies], titles[varies])
+    rank, observed = len(whitener), float(np.linalg.norm(whitener @ moments.gap[varies]))
+    delta, low, high = corrected_distance(observed**2, rank, moments.counts)
 
-    cautions = list(_departures(samples, names, titles))
-    if _covariance_p_value(whitener @ moments.covariances @ whitener.T, moments.counts) < _LEVEL:
+    cautions = list(_heavy_tails(deviations, titles[varies]))
+    fits_model = all(assess_normality(sample, seed=0).verdict == GAUSSIAN for sample in samples)
+    white = whitener @ moments.covariances[:, varies][..., varies] @ whitener.T
+    # The test holds for Gaussian rows, and rejects nearly all others.
+    if fits_model and _covariance_p_value(white, moments.counts) < _LEVEL:
+        fits_model = False
         cautions.append(
             "The two classes' covariances differ in the pilot by more than chance explains, and "
             "are taken to be equal."
+        )
+    if rank < p:
+        redundant = ~varies
+        redundant[varies] = is_collinear
+        cautions.append(
+            "These features are constant or collinear in the pilot: "
+            f"{listing(list(titles[redundant]))}. The distance rests on "
+            f"{counted(rank, 'dimension')}, and the study counts all {p:,}."
         )
     if rows < _FEW_ROWS_PER_FEATURE * p:
         cautions.append(
@@ -153,20 +215,66 @@ def assess_pilot(
             "The pilot cannot exclude that the features carry no signal: the 95% interval for the "
             f"distance between the classes is 0 to {high:.3g}."
         )
-    return Pilot(moments, observed, delta, (low, high), tuple(cautions))
+    covariance = _without_noise(deviations, varies)
+    return Pilot(
+        moments, covariance, rank, observed, delta, (low, high), fits_model, tuple(cautions)
+    )
 
 
-def _departures(
-    samples: Sequence[np.ndarray], names: Sequence[str], titles: Sequence[str]
-) -> Iterator[str]:
-    for name, rows in zip(names, samples, strict=True):
-        test = assess_normality(rows, seed=0)
-        if test.verdict == NOT_GAUSSIAN and test.feature is not None:
-            yield (
-                f"Class {quote(name)} does not look Gaussian in the pilot. Its least Gaussian "
-                f"feature is {titles[test.feature]}, with skewness {test.feature_skewness:.1f} and "
-                f"excess kurtosis {test.feature_kurtosis:.1f}; a transformation may help."
-            )
+def _whitener(
+    deviations: np.ndarray, gap: np.ndarray, titles: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Rows that whiten the pooled covariance within its span, and which features are collinear."""
+    sd = np.linalg.norm(deviations, axis=0) / np.sqrt(len(deviations) - 2)
+    sd = np.where(sd > 0, sd, np.abs(gap))
+    standard = deviations / sd
+    variances, axes = np.linalg.eigh(standard.T @ standard / (len(deviations) - 2))
+    is_null = variances <= SINGULAR * variances[-1]
+    null = axes[:, is_null]
+    if (separating := np.abs(null @ (gap / sd @ null)) > 1e-4 * (1 + np.abs(gap / sd).max())).any():
+        raise InputError(
+            "These features separate the pilot's classes without error, being constant or "
+            f"collinear within each class: {listing(list(titles[separating]))}. Leave out any that "
+            "restates the label."
+        )
+    whitener = (axes[:, ~is_null] / np.sqrt(variances[~is_null])).T / sd
+    return whitener, np.linalg.norm(null, axis=1) > np.sqrt(SINGULAR)
+
+
+def _without_noise(deviations: np.ndarray, varies: np.ndarray) -> np.ndarray:
+    """The pooled covariance, shrunk towards a sphere as far as chance explains the difference.
+
+    The correlations take Ledoit and Wolf's (2004) weight, and the log variances that of James and
+    Stein. A feature that was constant becomes an independent one of typical variance.
+    """
+    degrees, p = len(deviations) - 2, deviations.shape[1]
+    lengths = np.linalg.norm(deviations, axis=0)
+    logs = 2 * np.log(lengths) - np.log(degrees)
+    noise = max(p - 3, 0) * polygamma(1, degrees / 2)
+    kept = max(1 - noise / (p * logs.var()), 0) if logs.var() else 1
+    sd = np.full(len(varies), np.exp(logs.mean() / 2))
+    sd[varies] *= np.exp(kept * (logs - logs.mean()) / 2)
+
+    shrinkage, unit = (
+        max(float(ledoit_wolf_shrinkage(deviations)), _LEAST_SHRINKAGE),
+        deviations / lengths,
+    )
+    correlations = np.zeros((len(varies), len(varies)))
+    correlations[np.ix_(varies, varies)] = (1 - shrinkage) * (unit.T @ unit)
+    np.fill_diagonal(correlations, 1)
+    return correlations * np.outer(sd, sd)
+
+
+def _heavy_tails(deviations: np.ndarray, titles: np.ndarray) -> Iterator[str]:
+    kurtosis = stats.kurtosis(deviations / np.abs(deviations).max(axis=0))
+    if kurtosis.mean() > HEAVY_TAILS:
+        worst = titles[np.argsort(-kurtosis)[: min(3, np.sum(kurtosis > HEAVY_TAILS))]]
+        yield (
+            "The pilot's features have heavy tails or rare values, most of all "
+            f"{listing(list(worst))}: their mean excess kurtosis is {kurtosis.mean():.0f}, where a "
+            "Gaussian's is 0. Plans from such pilots miss more often, and a transformation such as "
+            "the logarithm may help."
+        )
 
 
 def _covariance_p_value(white: np.ndarray, counts: tuple[int, int]) -> float:

@@ -8,7 +8,7 @@ its ROC curve.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import logit, ndtr, ndtri
 
 from gaussrisk.gaussian.chi_square import quantiles, sign_probabilities
 
@@ -21,6 +21,12 @@ class NormalScores(NamedTuple):
 
     location: np.ndarray
     spread: np.ndarray
+
+    @classmethod
+    def of_log_odds(cls, delta: float | np.ndarray, prevalence: float) -> "NormalScores":
+        """The true log odds of classes with a common covariance, at each of their distances."""
+        distance = np.expand_dims(delta, -1)
+        return cls(logit(prevalence) + [-0.5, 0.5] * distance**2, np.ones(2) * distance)
 
     def errors(self) -> tuple[np.ndarray, np.ndarray]:
         """Each class's error."""

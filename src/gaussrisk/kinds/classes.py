@@ -15,7 +15,8 @@ from gaussrisk.evaluation.costs import (
     replication_seconds,
     split_replications,
 )
-from gaussrisk.evaluation.curves import counts_at, curve_block, evaluate_classes, merge_curves
+from gaussrisk.evaluation.curves import curve_block, evaluate_classes, merge_curves
+from gaussrisk.evaluation.designs import counts_at
 from gaussrisk.evaluation.engine import Fits, check_sample_size, training_errors
 from gaussrisk.evaluation.seeds import derive_seed
 from gaussrisk.evaluation.tally import cautions, kept_fits, pack, theory_tally, unpack

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from gaussrisk.classifiers.spec import ClassifierSpec
 from gaussrisk.errors import InputError
 from gaussrisk.evaluation.costs import job_memory_mb, split_replications
-from gaussrisk.evaluation.curves import counts_at
+from gaussrisk.evaluation.designs import counts_at
 from gaussrisk.evaluation.estimates import MAX_REPLICATIONS, Studies
 from gaussrisk.evaluation.seeds import derive_seed
 from gaussrisk.evaluation.tally import pack, unpack

@@ -11,7 +11,8 @@ from pydantic import Field, model_validator
 from gaussrisk.classifiers.spec import ClassifierSpec
 from gaussrisk.errors import InputError
 from gaussrisk.evaluation.costs import curve_seconds, job_memory_mb, split_replications
-from gaussrisk.evaluation.curves import counts_at, curve_block, merge_curves
+from gaussrisk.evaluation.curves import curve_block, merge_curves
+from gaussrisk.evaluation.designs import counts_at
 from gaussrisk.evaluation.engine import check_sample_size
 from gaussrisk.evaluation.seeds import derive_seed
 from gaussrisk.gaussian.classes import GaussianClasses

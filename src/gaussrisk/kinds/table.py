@@ -9,7 +9,8 @@ from pydantic import ConfigDict, Field, ValidationInfo, field_validator
 
 from gaussrisk.errors import InputError
 from gaussrisk.evaluation.costs import curve_seconds, replication_seconds, split_replications
-from gaussrisk.evaluation.curves import counts_at, curve_block, merge_curves
+from gaussrisk.evaluation.curves import curve_block, merge_curves
+from gaussrisk.evaluation.designs import counts_at
 from gaussrisk.evaluation.engine import check_sample_size
 from gaussrisk.kinds.base import Block, Model, confirm_read
 from gaussrisk.kinds.comparison import Comparison, Names

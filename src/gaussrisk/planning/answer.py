@@ -2,23 +2,27 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from gaussrisk.estimate import Estimate
-from gaussrisk.evaluation.curves import counts_at
-from gaussrisk.gaussian.classes import GaussianClasses
+from gaussrisk.planning.cheapest import Costs, cost_of
 from gaussrisk.planning.feature_counts import best_number
 from gaussrisk.planning.goals import Goal
-from gaussrisk.planning.search import Design, cost_of
-from gaussrisk.planning.trials import Trial, Trials
+from gaussrisk.planning.judging import JUDGED, Trial, Trials
+from gaussrisk.planning.problem import Problem
+from gaussrisk.planning.search import Found
 
 
 @dataclass(frozen=True)
 class SampleSize:
     """The training points that a classifier needs, and what it achieves with them.
+
+    For classes from a pilot, `achieved`, `spread`, `assurance` and `curve` include the pilot's
+    uncertainty: they are over the studies and over the classes that the pilot allows.
 
     Attributes
     ----------
@@ -26,19 +30,28 @@ class SampleSize:
         The points of class 1. It is the smallest number from which the target stays met or, with
         `costs`, that of the cheapest design.
     counts : pair of int
-        The points of class 0 and of class 1.
+        The points of class 0 and of class 1. In a cohort they are the expected ones, rounded.
+    total : int
+        Their sum.
+    cohort : bool
+        Whether subjects are drawn as they come, so that just the `total` is fixed.
     interval : pair of int
         The least and the greatest n that the simulation's noise allows, at about 95% or more.
     reliable : bool
-        False if that interval cannot be trusted. A warning says why.
+        False if that interval cannot be trusted, or a pilot leaves the target in doubt at any size.
+        A warning says why.
     pilot_interval : pair of float or None
-        For classes from a pilot, the range of n over the 95% interval for their distance. It ends
-        in infinity if the target is out of reach at some such distance.
+        From a pilot, a 95% interval for the n that would be needed if the classes were known. It
+        ends in infinity if the target may be out of reach.
+    chance_at_best : float or None
+        From a pilot, the probability that unlimited data would meet the target.
     goal : Goal
-        The ``metric``, the ``target``, and the ``best`` value that any classifier can have.
+        The ``metric``, the ``target``, and the ``best`` value under the model.
     achieved, error : Estimate
-        The metric's mean over studies of this size, and the error's. For `rlzee` they are per-set
-        averages.
+        The metric's mean over studies of this size, and the error's, with the simulation's own
+        uncertainty.
+    average : str
+        "per-set" for `rlzee`, whose means are over separable training sets.
     spread : pair of float
         The metric's 5th and 95th percentiles over those studies.
     assurance : float
@@ -53,7 +66,8 @@ class SampleSize:
         With ``keep: "best"``, the metric's ``value`` and ``uncertainty`` against ``keep``.
     curve : pandas.DataFrame
         The metric's mean ``value``, ``q05`` and ``q95`` against ``n``, around the answer. With an
-        assurance, ``assured`` is the value that so many studies reach.
+        assurance, ``assured`` is the value that so many studies reach. A pilot's plan for a
+        tolerance adds ``from_plateau``: the distance from the plateau, on average or as assured.
     summary : str
         A methods paragraph for a protocol, with every assumption.
     """
@@ -74,65 +88,110 @@ class SampleSize:
     keep_curve: pd.DataFrame | None = field(repr=False, compare=False)
     curve: pd.DataFrame = field(repr=False, compare=False)
     summary: str = field(repr=False, default="")
+    chance_at_best: float | None = None
+    cohort: bool = False
+    average: str = field(repr=False, default="")
+
+    @property
+    def total(self) -> int:
+        return sum(self.counts)
 
 
-def answer_of(
-    classes: GaussianClasses,
-    trials: Trials,
-    design: Design,
-    trial: Trial,
-    costs: tuple[float, float] | None,
-    pilot_interval: tuple[float, float] | None,
-) -> SampleSize:
-    """Gather the figures of the `trial` of a search's `design`. The summary is left empty."""
-    goal, tally = trials.goal, trial.tally
-    keep = trials.spec.keep if trial.keep_curve is None else best_number(trial.keep_curve)
+@dataclass(frozen=True)
+class Findings:
+    """What the searches found, from which the answer and its paragraph are made.
+
+    Attributes
+    ----------
+    trials, trial
+        Those that describe designs, with any pilot's uncertainty, and the chosen design's.
+    pilot_sizes
+        A pilot's 95% interval for the size.
+    at_estimate
+        Whether the size is that at the pilot's estimate, because the target is in doubt.
+    """
+
+    trials: Trials
+    found: Found
+    trial: Trial
+    costs: Costs | None
+    pilot_sizes: tuple[float, float] | None = None
+    at_estimate: bool = False
+
+    @property
+    def problem(self) -> Problem:
+        return self.trials.problem
+
+
+def answer_of(findings: Findings) -> SampleSize:
+    """Gather a plan's figures. The summary is left empty."""
+    problem, found, trial, costs = findings.problem, findings.found, findings.trial, findings.costs
+    goal, tally, pilot = problem.goal, trial.tally, problem.uncertainty
     low, high = np.quantile(tally.kept[goal.column], [0.05, 0.95]).tolist()
+
+    def in_cases(sizes: tuple[float, float]) -> tuple:
+        at = found.allocation.at
+        return tuple(size if math.isinf(size) else at(int(size)).counts[1] for size in sizes)
+
     return SampleSize(
-        n=design.counts[1],
-        interval=design.interval,
-        error=_error(classes, trials, trial),
+        n=found.design.counts[1],
+        interval=in_cases(found.interval),
+        error=_error(problem, trial),
         failed_share=1 - tally.fits / tally.replications,
-        counts=design.counts,
-        reliable=design.doubt is None,
-        pilot_interval=pilot_interval,
+        counts=found.design.counts,
+        reliable=found.caveat is None and not findings.at_estimate,
+        pilot_interval=findings.pilot_sizes and in_cases(findings.pilot_sizes),
         goal=goal,
         achieved=tally.estimate(goal.column),
         spread=(low, high),
-        assurance=goal.share_met(tally),
-        cost=cost_of(design.counts, costs) if costs else None,
-        keep=keep,
+        assurance=trial.share_met,
+        cost=cost_of(found.design, costs) if costs else None,
+        keep=problem.spec.keep if trial.keep_curve is None else best_number(trial.keep_curve),
         keep_curve=trial.keep_curve,
-        curve=_curve(trials, design, trial),
+        curve=_curve(findings),
+        chance_at_best=pilot.chance_at_best() if pilot else None,
+        cohort=bool(found.design.cohort),
+        average=problem.spec.average,
     )
 
 
-def _error(classes: GaussianClasses, trials: Trials, trial: Trial) -> Estimate:
+def _error(problem: Problem, trial: Trial) -> Estimate:
     """The error at the real prevalence, which the classifier may not have been told."""
-    if trials.classes.prevalence == classes.prevalence:
+    if problem.classes.prevalence == problem.given.prevalence:
         return trial.tally.estimate()
     first, second = (trial.tally.estimate(f"class_{k}_error") for k in (0, 1))
-    value, at_most = classes.priors @ [[one.value, one.uncertainty] for one in (first, second)]
+    parts = [[one.value, one.uncertainty] for one in (first, second)]
+    value, at_most = problem.given.priors @ parts
     reliable = first.reliable and second.reliable
     return Estimate(float(value), float(at_most), first.exact, reliable=reliable)
 
 
-def _curve(trials: Trials, design: Design, answer: Trial) -> pd.DataFrame:
-    goal, n = trials.goal, design.counts[1]
-    sizes = [size for size in design.sizes if size <= 0.8 * n or size >= 1.25 * n]
-    if trials.scalar_form:
-        sizes = np.rint(n * 2 ** np.linspace(-3, 2, 21)).astype(int).tolist()
+def _curve(findings: Findings) -> pd.DataFrame:
+    trials, found = findings.trials, findings.found
+    judge, answer = trials.for_large(found.allocation), found.size
+    sizes = [size for size in found.sizes if size <= 0.8 * answer or size >= 1.25 * answer]
+    if judge.is_quick:
+        sizes = np.rint(answer * 2 ** np.linspace(-3, 2, 21)).astype(int).tolist()
     rows = []
-    for size in sorted({size for size in sizes if n / 8 <= size <= 8 * n} | {n}):
-        counts = counts_at(size, design.ratio)
-        if size != n and trials.scalar_form and not trials.spec.scalar_form(trials.classes, counts):
+    for size in sorted({size for size in sizes if answer / 8 <= size <= 8 * answer} | {answer}):
+        design = found.allocation.at(size)
+        if size != answer and not judge.covers(design):
             continue
-        if not (trial := answer if size == n else trials.describe(counts, rough=True)).usable:
-            continue
-        values, mean = trial.tally.kept[goal.column], trial.tally.estimate(goal.column)
-        row = {"n": size, "n0": counts[0], **vars(mean)}
-        row["q05"], row["q95"] = np.quantile(values, [0.05, 0.95])
-        if goal.assurance:
-            row["assured"] = goal.sign * np.quantile(goal.sign * values, goal.assurance)
-        rows.append(row)
+        trial = findings.trial if size == answer else trials.describe(design, rough=True)
+        if trial.usable:
+            rows.append({"n": design.counts[1], "n0": design.counts[0]} | _point(findings, trial))
     return pd.DataFrame(rows)
+
+
+def _point(findings: Findings, trial: Trial) -> dict[str, float]:
+    goal, kept = findings.problem.goal, trial.tally.kept
+    row = dict(vars(trial.tally.estimate(goal.column)))
+    row["q05"], row["q95"] = np.quantile(kept[goal.column], [0.05, 0.95])
+    if goal.assurance:
+        shortfall = np.quantile(goal.shortfall(kept[goal.column]), goal.assurance)
+        row["assured"] = goal.target + goal.sign * shortfall
+    if findings.problem.promises_no_level:
+        distances = goal.shortfall(kept[JUDGED]) + (goal.tolerance or 0)
+        assured = goal.assurance and np.quantile(distances, goal.assurance)
+        row["from_plateau"] = np.mean(distances) if assured is None else assured
+    return row

@@ -1,30 +1,66 @@
-"""How a classifier does against the number of features that it keeps."""
+"""How a classifier does against the number of features that it keeps, and the best number."""
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from gaussrisk.classifiers.spec import ClassifierSpec
 from gaussrisk.evaluation.curves import evaluate_classes
-from gaussrisk.evaluation.engine import Fits, Measure, Sampler, evaluate, with_totals
+from gaussrisk.evaluation.designs import Design
+from gaussrisk.evaluation.engine import Fits, Measure, Sampler, evaluate
+from gaussrisk.evaluation.metrics import Population
+from gaussrisk.evaluation.seeds import derive_seed
+from gaussrisk.gaussian.averages import MIN_DRAWS
 from gaussrisk.gaussian.classes import GaussianClasses
 from gaussrisk.gaussian.discriminants import squared_t_statistics
 from gaussrisk.gaussian.rules import LinearRule
 from gaussrisk.gaussian.score_distributions import NormalScores
 from gaussrisk.gaussian.training_sets import Counts
+from gaussrisk.planning.by_fits import WORK_PER_DESIGN, EngineFits
 from gaussrisk.planning.goals import Goal
+from gaussrisk.planning.judging import Trial
+from gaussrisk.planning.problem import keeping
 
 ROUND_STEPS = (1, 2, 5)
 _FINE_STEPS = (1, 1.2, 1.5, 2, 2.5, 3, 3.5, 4, 5, 6, 7, 8)
 _FEATURES_AT_ONCE = 2**17
 
 
-def keeping(spec: ClassifierSpec, count: int) -> ClassifierSpec:
-    """The same classifier, keeping `count` features."""
-    return spec.model_copy(update={"keep": count})
+@dataclass(frozen=True)
+class BestKeepFits(EngineFits):
+    """Fits that keep, in each design, the number of features that is best for it."""
+
+    def seconds(self, design: Design) -> float:
+        each = sum(spec.seconds(design.total, self.problem.classes.p) for spec in self._rivals)
+        return super().seconds(design) + self._choosing_fits(design) * each
+
+    def stages(self, design: Design) -> Iterator[Trial]:
+        problem = self.problem
+        # The number is chosen on other sets than those that score it, which would flatter it.
+        seed = derive_seed(problem.seed, "keep")
+        for fits in (MIN_DRAWS, self._choosing_fits(design)):
+            curve = keep_curve(
+                problem.classes, problem.spec, design.counts, problem.goal, fits, seed
+            )
+            for trial in self._stages_of(keeping(problem.spec, best_number(curve)), design):
+                yield replace(trial, keep_curve=curve)
+                if fits == MIN_DRAWS:
+                    break
+
+    @property
+    def _rivals(self) -> list[ClassifierSpec]:
+        """The classifiers that `keep_curve` fits to each training set."""
+        classes, spec = self.problem.classes, self.problem.spec
+        numbers = [1] if _is_cumulative(classes, spec) else ladder(classes.p, ROUND_STEPS)
+        return [keeping(spec, number) for number in numbers]
+
+    def _choosing_fits(self, design: Design) -> int:
+        each = sum(spec.work(design.total, self.problem.classes.p) for spec in self._rivals)
+        return int(np.clip(WORK_PER_DESIGN / 2 / each, 2 * MIN_DRAWS, 1000))
 
 
 def ladder(p: int, steps: tuple[float, ...]) -> list[int]:
@@ -51,7 +87,7 @@ def keep_curve(
     else:
         numbers = ladder(classes.p, ROUND_STEPS)
         specs = [spec.model_copy(update={"keep": k, "label": str(k)}) for k in numbers]
-        tallies = evaluate_classes(classes, specs, counts, range(fits), seed, **goal.rates)
+        tallies = evaluate_classes(classes, specs, counts, range(fits), seed, metrics=[goal.record])
         averages = [tally[goal.column] for tally in tallies.values()]
     curve = pd.DataFrame([vars(average.estimate()) for average in averages]).drop(columns="exact")
     curve["value"] = curve["value"].where([2 * average.count > fits for average in averages])
@@ -62,12 +98,6 @@ def keep_curve(
 def best_number(curve: pd.DataFrame) -> int:
     """The number of features that a `keep_curve` marks as best."""
     return int(curve["keep"][curve["best"]].item())
-
-
-def curve_seconds(classes: GaussianClasses, spec: ClassifierSpec, counts: Counts) -> float:
-    """Roughly, the time that each training set adds to `keep_curve`."""
-    numbers = [1] if _is_cumulative(classes, spec) else ladder(classes.p, ROUND_STEPS)
-    return sum(keeping(spec, number).seconds(sum(counts), classes.p) for number in numbers)
 
 
 def _is_cumulative(classes: GaussianClasses, spec: ClassifierSpec) -> bool:
@@ -96,11 +126,7 @@ def _cumulative_rates(classes: GaussianClasses, numbers: list[int], goal: Goal) 
         log_odds = np.reshape(rules.intercept, (-1, 1)) + np.vecdot(weights, midpoint)
         location = running(weights * (classes.means - midpoint)) + log_odds
         scores = NormalScores(location, np.sqrt(running(weights**2 * classes.variances)))
-        first, second = np.moveaxis(scores.errors()[0], -1, 0)
-        rates = {"class_0_error": first, "class_1_error": second, "auc": scores.auc()[0]}
-        if goal.specificity:
-            rates["sensitivity"] = scores.sensitivity(goal.specificity)
-        values = with_totals(rates, classes.priors)[goal.column]
+        values = goal.record.value(scores, Population.of(classes))
         return dict(zip(map(str, numbers), values, strict=True))
 
     return measure

@@ -4,55 +4,38 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from gaussrisk.errors import InputError
-from gaussrisk.evaluation.tally import Tally
+from gaussrisk.evaluation.metrics import Metric, metric_named
 from gaussrisk.gaussian.checks import check_share
 from gaussrisk.gaussian.classes import GaussianClasses
-from gaussrisk.text import suggest
+from gaussrisk.text import telling_digits
 
 MAX_ASSURANCE = 0.999
 
 
-class Metric(NamedTuple):
-    """A metric's column in a tally, its name in prose, and 1 if less is better or else -1."""
-
-    column: str
-    noun: str
-    sign: int
-
-
-METRICS = {
-    "error": Metric("error", "error", 1),
-    "balanced-error": Metric("balanced_error", "balanced error", 1),
-    "auc": Metric("auc", "AUC", -1),
-    "sensitivity": Metric("sensitivity", "sensitivity", -1),
-}
-
-
 @dataclass(frozen=True)
 class Goal:
-    """A target for one of `METRICS`, on given classes.
+    """A target for a metric, on given classes.
 
     Attributes
     ----------
+    record
+        The metric, whose name is `metric`.
     target
-        The value to reach. Where a `tolerance` was given, it is that far from `best`.
-    specificity
-        At which a sensitivity is read.
+        The value to reach. Where a `tolerance` was given, it is that far from `best`. From a pilot
+        it is that far from the classifier's plateau at the pilot's estimate, and is not promised.
     assurance
         The share of studies that must reach the target. If None, their mean must.
     best
-        The best value that any classifier can have.
+        The best value that any classifier can have under the model.
     """
 
-    metric: str
+    record: Metric
     target: float
     tolerance: float | None
-    specificity: float | None
     assurance: float | None
     best: float
 
@@ -67,8 +50,7 @@ class Goal:
         assurance: float | None,
     ) -> Goal:
         """Check the arguments of `samples_needed`, and set them against `classes`."""
-        if not isinstance(metric, str) or metric not in METRICS:
-            raise InputError(f"Unknown metric {metric!r}. {suggest(metric, list(METRICS))}")
+        record = metric_named(metric, specificity)
         if (target is None) == (tolerance is None):
             raise InputError(
                 "Give one of a target, which is the value to reach, and a tolerance, which is its "
@@ -76,95 +58,81 @@ class Goal:
             )
         if target is not None and not (isinstance(target, Real) and 0 <= float(target) <= 1):
             raise InputError(f"The target must be a probability from 0 to 1, not {target!r}.")
-        if metric == "sensitivity" and specificity is None:
-            raise InputError("Give the specificity at which to read the sensitivity, such as 0.8.")
-        if metric != "sensitivity" and specificity is not None:
-            raise InputError(f"A specificity goes with the metric sensitivity, not with {metric}.")
-        tolerance, specificity, assurance = (
-            None if share is None else check_share(share, f"The {name}")
-            for name, share in (
-                ("tolerance", tolerance),
-                ("specificity", specificity),
-                ("assurance", assurance),
-            )
-        )
+        tolerance = None if tolerance is None else check_share(tolerance, "The tolerance")
+        assurance = None if assurance is None else check_share(assurance, "The assurance")
         if assurance and assurance > MAX_ASSURANCE:
             raise InputError(f"The assurance can be at most {MAX_ASSURANCE}, not {assurance}.")
-        return cls(metric, float(target or 0), tolerance, specificity, assurance, 0).on(classes)
+        return cls(record, float(target or 0), tolerance, assurance, 0).on(classes)
 
-    def on(self, classes: GaussianClasses) -> Goal:
-        """The same demand of other classes. A tolerance follows their best value."""
-        if self.metric == "sensitivity":
-            rates = classes.rates(classes.bayes_rule(), specificity=self.specificity)
-            best = float(rates["sensitivity"])
-        else:
-            bayes = self.as_trained(classes).bayes_error()
-            best = float(bayes.auc if self.metric == "auc" and bayes.auc else bayes)
+    def on(self, classes: GaussianClasses, plateau: float | None = None) -> Goal:
+        """The same demand of other classes. A tolerance follows the `plateau`, or their best."""
+        best = self.record.best(classes)
         if self.tolerance is None:
             return replace(self, best=best)
-        target = float(np.clip(best + self.sign * self.tolerance, 0, 1))
-        return replace(self, best=best, target=target)
+        target = (best if plateau is None else plateau) + self.sign * self.tolerance
+        return replace(self, best=best, target=float(np.clip(target, *self.record.limits)))
 
-    def as_trained(self, classes: GaussianClasses) -> GaussianClasses:
-        """The classes with the priors that classifiers are told: equal, for the balanced error."""
-        if self.metric != "balanced-error" or classes.prevalence == 0.5:
-            return classes
-        covariances = classes.covariances if classes.p == 2 else classes.compact_covariances
-        return GaussianClasses(classes.means, covariances, names=classes.names)
+    @property
+    def follows_plateau(self) -> bool:
+        """Whether the target moves with the classes."""
+        return self.tolerance is not None
+
+    @property
+    def metric(self) -> str:
+        return self.record.name
+
+    @property
+    def specificity(self) -> float | None:
+        """At which a sensitivity is read."""
+        return getattr(self.record, "specificity", None)
 
     @property
     def column(self) -> str:
-        return METRICS[self.metric].column
+        return self.record.column
 
     @property
     def sign(self) -> int:
-        return METRICS[self.metric].sign
-
-    @property
-    def rates(self) -> dict[str, Any]:
-        """The keywords that make the engine measure this metric."""
-        return {"auc": self.metric == "auc", "specificity": self.specificity}
+        return self.record.sign
 
     @property
     def noun(self) -> str:
         """The metric in prose, with its specificity."""
-        where = f" at specificity {self.specificity:g}" if self.specificity else ""
-        return METRICS[self.metric].noun + where
+        return self.record.noun + self.record.qualifier
 
     @property
     def wanted(self) -> str:
         """The target in prose, as in "an AUC of 0.83"."""
-        noun = METRICS[self.metric].noun
-        article = "an" if noun[0] in "Ae" else "a"
-        value = f"{self.target:.4g}" if self.tolerance else f"{self.target:.10g}"
-        return f"{article} {noun} of {value}{self.noun.removeprefix(noun)}"
+        if not self.tolerance:
+            return self._phrase(f"{self.target:.10g}")
+        return self._phrase(f"{self.target:.{telling_digits([self.target, self.best], 4)}g}")
+
+    @property
+    def demand(self) -> str:
+        """The same with its direction."""
+        return f"{self.wanted} or better"
 
     @property
     def best_possible(self) -> str:
         """The best value in prose, without a capital or a full stop."""
         if self.metric == "error":
             return f"the Bayes error of these classes is {self.best:.6g}"
-        return f"the best possible is {self.best:.6g}"
+        return f"the best possible is {self.best:.6g} under this model"
 
     def shortfall(self, value: float | np.ndarray) -> float | np.ndarray:
         """By how much a value of the metric misses the target. It is met at 0 and below."""
         return self.sign * (value - self.target)
 
-    def share_met(self, tally: Tally) -> float:
-        """The share of a tally's studies that meet the target. One with no fit does not."""
-        return float(np.sum(self.shortfall(tally.kept[self.column]) <= 0) / tally.replications)
-
     def caution(self, prevalence: float) -> str | None:
         """A warning, if guessing without the features meets the target."""
-        if self.metric == "error":
-            guess = min(prevalence, 1 - prevalence)
-            how = f"Calling everyone class {int(prevalence > 0.5)} has an error of {guess:.3g}"
-        else:
-            guess = 1 - self.specificity if self.specificity else 0.5
-            how = f"Guessing gives {replace(self, target=guess, tolerance=guess).wanted}"
+        guess = self.record.of_a_guess(prevalence)
         if self.shortfall(guess) > 0:
             return None
-        remedy = "Choose a stricter target"
-        if self.metric == "error" and prevalence != 0.5:
-            remedy = "Plan with the metric balanced-error, auc or sensitivity instead"
+        how, remedy = f"Guessing gives {self._phrase(f'{guess:.4g}')}", "Choose a stricter target"
+        if self.metric == "error":
+            how = f"Calling everyone class {int(prevalence > 0.5)} has an error of {guess:.3g}"
+            if prevalence != 0.5:
+                remedy = "Plan with the metric balanced-error, auc or sensitivity instead"
         return f"{how}, which meets the target with no data. {remedy}."
+
+    def _phrase(self, value: str) -> str:
+        return f"{self.record.article} {self.record.noun} of {value}{self.record.qualifier}"

@@ -4,35 +4,32 @@ from __future__ import annotations
 
 import math
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Literal
+from functools import partial
+from typing import Literal
 
 import numpy as np
 
 from gaussrisk.classifiers.spec import ClassifierSpec
 from gaussrisk.errors import GaussriskWarning, InputError, UnreliableError
-from gaussrisk.evaluation.curves import Classifier, counts_at
+from gaussrisk.evaluation.curves import Classifier
+from gaussrisk.evaluation.designs import Allocation, Ratio
 from gaussrisk.evaluation.seeds import whole_seed
 from gaussrisk.evaluation.tally import failed_fits, unconverged_fits
-from gaussrisk.gaussian.checks import check_numbers
 from gaussrisk.gaussian.classes import GaussianClasses, Seed
-from gaussrisk.planning.answer import SampleSize, answer_of
+from gaussrisk.planning.answer import Findings, SampleSize, answer_of
+from gaussrisk.planning.cheapest import Costs, cheapest_design, check_costs
 from gaussrisk.planning.goals import Goal
-from gaussrisk.planning.search import (
-    Design,
-    UnreachableError,
-    cheapest_design,
-    smallest_design,
-)
-from gaussrisk.planning.summary import methods_paragraph
-from gaussrisk.planning.trials import Trial, Trials
-
-if TYPE_CHECKING:
-    from gaussrisk.gaussian.pilot import Pilot
+from gaussrisk.planning.judging import Trials
+from gaussrisk.planning.pilot_sizes import leaves_in_doubt, size_interval
+from gaussrisk.planning.pilots import PilotUncertainty
+from gaussrisk.planning.problem import Problem
+from gaussrisk.planning.search import Found, UnreachableError, smallest_design, trials_of
+from gaussrisk.planning.summary import estimated_percent, in_doubt, methods_paragraph
 
 _LONG_SECONDS = 60
-_PILOT_DISTANCES = 7
 
 
 def samples_needed(
@@ -44,7 +41,7 @@ def samples_needed(
     tolerance: float | None = None,
     specificity: float | None = None,
     assurance: float | None = None,
-    ratio: float | None = None,
+    ratio: Ratio | None = None,
     costs: tuple[float, float] | None = None,
     target_error: float | None = None,
     seed: Seed = 0,
@@ -55,7 +52,8 @@ def samples_needed(
 
     Every metric is the fitted rule's true one, on new points. Under a common covariance, plans for
     ``"lda"`` and ``"nearest-mean"`` take seconds, and are exact for an expected error. Other
-    classifiers are fitted to simulated samples.
+    classifiers are fitted to simulated samples. For classes from a pilot, the size and every
+    figure allow for the pilot's uncertainty.
 
     Parameters
     ----------
@@ -68,14 +66,15 @@ def samples_needed(
     target : float, optional
         The value to reach. Give this or `tolerance`.
     tolerance : float, optional
-        How far the metric may fall short of the best that any classifier can do.
+        How far the metric may fall short of the best value under the model. From a pilot, it is
+        the distance from the classifier's own plateau, whatever that proves to be.
     specificity : float, optional
         Where the sensitivity is read off the rule's true ROC curve. A threshold estimated from the
         sample adds noise of its own, which is not counted.
     assurance : float, optional
         The share of studies that must meet the target. By default their mean must.
-    ratio : float, default=1
-        The points of class 0 for each one of class 1.
+    ratio : float or "cohort", default=1
+        The points of class 0 for each one of class 1. A cohort takes subjects as they come.
     costs : pair of float, optional
         The cost of a point of class 0 and of class 1. The plan then chooses the cheapest ratio.
     target_error : float, optional
@@ -96,7 +95,8 @@ def samples_needed(
     Raises
     ------
     InputError
-        If the classifier does not reach the target. The message gives the best possible value.
+        If the classifier does not reach the target, when the message gives the best value under
+        the model, or if a pilot shows no sign of signal.
     UnreliableError
         If the simulation cannot tell whether it does.
 
@@ -130,109 +130,97 @@ def samples_needed(
             raise InputError("A target error is a target for the metric error. Give just a target.")
         target = target_error
     goal = Goal.of(classes, metric, target, tolerance, specificity, assurance)
-    costs, ratio = _check_costs(costs, ratio), 1 if ratio is None else ratio
+    if costs is not None and ratio is not None:
+        raise InputError("Give a ratio or costs, not both: the costs choose the ratio.")
+    costs = None if costs is None else check_costs(costs)
+    # Costs choose their own ratio. A pilot's plateau is then that of the population's.
+    allocation = Allocation.of(
+        "cohort" if costs else 1 if ratio is None else ratio, classes.prevalence
+    )
     choose_keep = isinstance(classifier, Mapping) and classifier.get("keep") == "best"
     if isinstance(classifier, Mapping) and choose_keep:
         classifier = {**classifier, "keep": None}
-    spec, stream = ClassifierSpec.parse(classifier), whole_seed(seed)
+    spec = ClassifierSpec.parse(classifier)
+    problem = Problem.of(classes, spec, goal, whole_seed(seed), choose_keep)
 
-    try:
-        trials = Trials.of(classes, spec, goal, stream, choose_keep, progress)
-        _announce_time(trials, ratio, (3 if costs else 1) + 2 * bool(classes.pilot), announce)
-        design = cheapest_design(trials, costs) if costs else smallest_design(trials, ratio)
-    except UnreachableError as refusal:
-        raise InputError(f"{refusal}{_at_pilots_best(classes, goal)}") from None
+    pilot = classes.pilot and PilotUncertainty(classes.pilot, problem, allocation)
+    trials = trials_of(pilot.carried() if pilot else problem, progress)
+    _announce_time(trials, Allocation(1) if costs else allocation, bool(costs), announce)
+    search = partial(smallest_design, allocation=allocation)
+    search = partial(cheapest_design, costs=costs) if costs else search
+    if pilot:
+        findings = _from_pilot(trials, pilot, search, costs)
+    else:
+        found = search(trials)
+        findings = Findings(trials, found, trials.describe(found.design), costs)
 
-    trial = trials.describe(design.counts)
-    pilot_interval = _pilot_interval(classes, trials, design)
-    plan = answer_of(classes, trials, design, trial, costs, pilot_interval)
-    for caution in _cautions(classes, trials, design, trial):
+    plan = answer_of(findings)
+    for caution in _cautions(plan, findings):
         warnings.warn(caution, GaussriskWarning, stacklevel=2)
-    return replace(plan, summary=methods_paragraph(plan, classes, trials, trial, costs, seed))
+    return replace(plan, summary=methods_paragraph(plan, findings, seed))
 
 
-def _check_costs(
-    costs: tuple[float, float] | None, ratio: float | None
-) -> tuple[float, float] | None:
-    if costs is None:
-        return None
-    if ratio is not None:
-        raise InputError("Give a ratio or costs, not both: the costs choose the ratio.")
-    pair = check_numbers(costs, "The costs")
-    if pair.shape != (2,) or pair.min() <= 0 or pair.max() > 1e6 * pair.min():
-        raise InputError(
-            "Give two positive costs, of a point of class 0 and of class 1, within a factor of a "
-            f"million, not {costs!r}."
+def _from_pilot(
+    trials: Trials, pilot: PilotUncertainty, search: Callable[[Trials], Found], costs: Costs | None
+) -> Findings:
+    """Search with the pilot's uncertainty or, if that leaves the goal in doubt, at its estimate."""
+    found = None
+    if not leaves_in_doubt(pilot):
+        with suppress(UnreachableError, UnreliableError):
+            found = search(trials)
+    at_estimate = found is None
+    try:
+        found = found or search(trials_of(pilot.at(pilot.pilot.delta), trials.progress))
+    except UnreachableError as refusal:
+        chance = estimated_percent(pilot.chance_at_best())
+        doubt = (
+            f" Allowing for its uncertainty, the target's chance with unlimited data is {chance}."
         )
-    return float(pair[0]), float(pair[1])
+        raise InputError(
+            f"{refusal} That is at the pilot's estimate."
+            f"{'' if trials.problem.promises_no_level else doubt}"
+        ) from None
+    sizes = size_interval(pilot, found, trials.progress)
+    return Findings(trials, found, trials.describe(found.design), costs, sizes, at_estimate)
 
 
 def _announce_time(
-    trials: Trials, ratio: float, searches: int, announce: Callable[[float], object] | None
+    trials: Trials,
+    allocation: Allocation,
+    has_costs: bool,
+    announce: Callable[[float], object] | None,
 ) -> None:
     """A search spends about eight full budgets, at a size that is guessed from the features."""
-    kept = 20 if trials.choose_keep else trials.spec.keep or math.inf
-    counts = counts_at(int(np.clip(5 * min(trials.classes.p, kept), 50, 2000)), ratio)
-    if trials.scalar_form or trials.is_exact(counts):
+    problem = trials.problem
+    kept = 20 if problem.choose_keep else problem.spec.keep or math.inf
+    design = allocation.with_cases(int(np.clip(5 * min(problem.classes.p, kept), 50, 2000)))
+    if (each := trials.judge(design).seconds(design)) is None:
         return
-    seconds = 8 * searches * trials.seconds(counts)
+    seconds = 8 * ((3 if has_costs else 1) + bool(problem.uncertainty)) * each
     if announce:
         announce(seconds)
     elif seconds > _LONG_SECONDS:
-        message = f"Simulating {trials.spec.title} may take about {seconds / 60:,.0f} min."
+        message = f"Simulating {problem.spec.title} may take about {seconds / 60:,.0f} min."
         warnings.warn(message, GaussriskWarning, stacklevel=3)
 
 
-def _at_distance(classes: GaussianClasses, pilot: Pilot, delta: float) -> GaussianClasses:
-    return GaussianClasses(
-        pilot.means_at(delta), classes.covariances, classes.priors, names=classes.names
-    )
-
-
-def _at_pilots_best(classes: GaussianClasses, goal: Goal) -> str:
-    if not (pilot := classes.pilot):
-        return ""
-    best = goal.on(_at_distance(classes, pilot, pilot.delta_interval[1])).best
-    return (
-        " That is at the pilot's corrected distance. At the top of its 95% interval, the best "
-        f"possible {goal.noun} is {best:.3g}."
-    )
-
-
-def _pilot_interval(
-    classes: GaussianClasses, trials: Trials, design: Design
-) -> tuple[float, float] | None:
-    """The range of n over the pilot's interval for the distance, at the design's ratio.
-
-    A fixed target gets easier with the distance, so the ends decide. A tolerance moves the target
-    too, and may be hardest in between.
-    """
-    if not (pilot := classes.pilot):
-        return None
-    between = trials.goal.tolerance and trials.scalar_form
-    sizes: list[float] = [design.counts[1]]
-    for delta in np.linspace(*pilot.delta_interval, _PILOT_DISTANCES if between else 2):
-        try:
-            other = trials.on(_at_distance(classes, pilot, delta))
-            sizes.append(smallest_design(other, design.ratio, design.counts[1]).counts[1])
-        except (UnreachableError, UnreliableError):
-            sizes.append(math.inf)
-    return min(sizes), max(sizes)
-
-
-def _cautions(classes: GaussianClasses, trials: Trials, design: Design, trial: Trial) -> list[str]:
-    tally, title, where = trial.tally, trials.spec.title, f" at n = {design.counts[1]}"
-    found = [trials.goal.caution(classes.prevalence)]
-    if failed := tally.outcomes["failed"]:
-        found.append(f"{title}: {failed_fits(failed, tally.replications, where)} {tally.failure}")
-    if unconverged := tally.outcomes["unconverged"]:
-        found.append(f"{title}: {unconverged_fits(unconverged, tally.replications, where)}")
-    if not trials.choose_keep and (own := trials.spec.caution(classes.p, design.counts)):
-        found.append(f"{title}: {own}")
-    if design.doubt:
-        found.append(f"The interval for n is not reliable: {design.doubt}.")
-    elif not all(tally.estimate(name).reliable for name in (trials.goal.column, "error")):
-        found.append(
-            f"A few training sets carry the mean{where}, so its standard error is not reliable."
+def _cautions(plan: SampleSize, findings: Findings) -> Iterator[str]:
+    problem, found, tally = findings.problem, findings.found, findings.trial.tally
+    title, where = problem.spec.title, f" at {found.allocation.words(found.size)}"
+    if not problem.promises_no_level and (trivial := plan.goal.caution(problem.given.prevalence)):
+        yield trivial
+    if findings.at_estimate:
+        yield (
+            f"{in_doubt(plan)} The size is that at the pilot's estimate. A tolerance in place of "
+            "the target, or a larger pilot, would give a plan that can be relied on."
         )
-    return [caution for caution in found if caution]
+    if failed := tally.outcomes["failed"]:
+        yield f"{title}: {failed_fits(failed, tally.replications, where)} {tally.failure}"
+    if unconverged := tally.outcomes["unconverged"]:
+        yield f"{title}: {unconverged_fits(unconverged, tally.replications, where)}"
+    if not problem.choose_keep and (own := problem.spec.caution(problem.classes.p, plan.counts)):
+        yield f"{title}: {own}"
+    if found.caveat:
+        yield f"The interval for n is not reliable: {found.caveat}."
+    elif not all(tally.estimate(name).reliable for name in (plan.goal.column, "error")):
+        yield f"A few training sets carry the mean{where}, so its standard error is not reliable."

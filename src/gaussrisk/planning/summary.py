@@ -3,34 +3,29 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from importlib.metadata import version
 
 import numpy as np
 
-from gaussrisk.classifiers.outside import Outside
 from gaussrisk.classifiers.spec import ClassifierSpec
 from gaussrisk.gaussian.classes import GaussianClasses, Seed
-from gaussrisk.planning.answer import SampleSize
-from gaussrisk.planning.trials import Trial, Trials
-from gaussrisk.text import counted, listing
+from gaussrisk.planning.answer import Findings, SampleSize
+from gaussrisk.planning.pilots import DISTANCE_ALLOWANCE, PilotUncertainty
+from gaussrisk.planning.problem import Problem
+from gaussrisk.text import counted, listing, telling_digits
 
 
-def methods_paragraph(
-    plan: SampleSize,
-    classes: GaussianClasses,
-    trials: Trials,
-    trial: Trial,
-    costs: tuple[float, float] | None,
-    seed: Seed,
-) -> str:
+def methods_paragraph(plan: SampleSize, findings: Findings, seed: Seed) -> str:
     """Say what is planned, what it achieves, what is assumed, and how it was computed."""
+    problem = findings.problem
     sentences = [
-        *_design(plan, classes, trials, costs),
-        *_achievement(plan),
-        *_assumptions(plan, classes, trials),
-        *_pilot(plan, classes),
-        *_method(plan, trials, trial, seed),
+        *_design(plan, findings),
+        *_promise(plan, findings),
+        *_achievement(plan, problem),
+        *_assumptions(plan, problem),
+        *(_pilot(plan, findings, problem.uncertainty) if problem.uncertainty else ()),
+        *_method(plan, findings, seed),
     ]
     return " ".join(sentences)
 
@@ -40,59 +35,131 @@ def percent(share: float) -> str:
     return f"{100 * share:.4g}%"
 
 
-def pilot_range(interval: tuple[float, float]) -> str:
-    """The range of n over a pilot's interval, which may have no end."""
+def estimated_percent(share: float, decimals: int = 0) -> str:
+    """A simulated share, which is never rounded to a certainty."""
+    least = 10.0 ** (-2 - decimals)
+    if least / 2 < share < 1 - least / 2:
+        return percent(round(share, 2 + decimals))
+    return f"less than {percent(least)}" if share < 0.5 else f"more than {percent(1 - least)}"
+
+
+def share_met(plan: SampleSize) -> str:
+    """The plan's assurance, to the digits that mean something."""
+    is_rough = plan.pilot_interval and (plan.goal.assurance or 0) <= 0.99
+    return estimated_percent(plan.assurance, 0 if is_rough else 1)
+
+
+def writer_for(plan: SampleSize, fewest: int) -> Callable[[float], str]:
+    """Writes the metric's values, with the digits that tell this plan's values apart."""
+    values = [plan.achieved.value, *plan.spread]
+    digits = telling_digits(values if plan.pilot_interval else [*values, plan.goal.best], fewest)
+    return lambda value: f"{value:#.{digits}g}"
+
+
+def size_range(interval: tuple[float, float]) -> str:
+    """A range of sizes, which may have no end."""
     low, high = interval
     return f"{low:,} or more, without limit" if math.isinf(high) else f"{low:,} to {high:,}"
 
 
-def _design(
-    plan: SampleSize, classes: GaussianClasses, trials: Trials, costs: tuple[float, float] | None
-) -> Iterator[str]:
-    goal, (controls, cases) = plan.goal, plan.counts
-    yield (
-        f"We will train {_classifier(trials.spec)} on {counted(cases, 'case')} and "
-        f"{counted(controls, 'control')}, with {counted(classes.p, 'feature')}."
+def in_doubt(plan: SampleSize) -> str:
+    """The sentence for a target that a pilot leaves in doubt at any size."""
+    return (
+        "The pilot leaves the target in doubt at any size: even with unlimited data its chance is "
+        f"{estimated_percent(plan.chance_at_best or 0)}."
     )
-    if plan.keep and plan.keep < classes.p:
-        chosen = ", which is the best number under the assumptions below" * trials.choose_keep
-        yield f"It will keep the {plan.keep:,} with the largest t statistics in the sample{chosen}."
-    which = "the smallest sample in that ratio"
-    if controls == cases:
-        which = "the smallest sample with equal classes"
-    if costs:
-        which = (
-            f"the cheapest sample, at {costs[0]:,g} a control and {costs[1]:,g} a case "
-            f"({plan.cost:,.10g} in all),"
+
+
+def _design(plan: SampleSize, findings: Findings) -> Iterator[str]:
+    problem, (controls, cases) = findings.problem, plan.counts
+    model, p = _classifier(problem.spec), problem.classes.p
+    if plan.cohort:
+        yield (
+            f"We will train {model} on a cohort of {plan.total:,} subjects, with "
+            f"{counted(p, 'predictor parameter')}. We expect {counted(cases, 'event')}, which is "
+            f"{plan.total * problem.given.prevalence / p:,.1f} for each parameter."
         )
-    surely = f"in {percent(goal.assurance)} of studies" if goal.assurance else "on average"
-    yield f"This is {which} that gives {goal.wanted} or better {surely}."
-    if goal.tolerance:
-        yield f"That target is {goal.tolerance:g} from the best possible value."
+    else:
+        yield (
+            f"We will train {model} on {counted(cases, 'case')} and "
+            f"{counted(controls, 'control')}, with {counted(p, 'feature')}."
+        )
+    if plan.keep and plan.keep < p:
+        chosen = ", which is the best number under the assumptions below"
+        yield (
+            f"It will keep the {plan.keep:,} with the largest t statistics in the sample"
+            f"{chosen if problem.choose_keep else ''}."
+        )
 
 
 def _classifier(spec: ClassifierSpec) -> str:
+    if spec.is_outside:
+        return " ".join(repr(spec.load()).split())
     options = [
         f"{key} {value}"
         for key, value in spec
-        if key not in ("name", "label", "keep", "estimator")
+        if key not in ("name", "label", "keep")
         and key in spec.model_fields_set
         and value is not None
     ]
-    if isinstance(spec, Outside):
-        return " ".join(repr(spec.load()).split())
     name = f"the {spec.full_name} classifier"
     return f"{name} ({listing(options)})" if options else name
 
 
-def _achievement(plan: SampleSize) -> Iterator[str]:
-    goal, (low, high) = plan.goal, plan.spread
-    yield (
-        f"Over such studies, the fitted rule's {goal.noun} on new subjects has a mean of "
-        f"{plan.achieved.value:#.3g} and a 5th to 95th percentile range of {low:#.3g} to "
-        f"{high:#.3g}, and it meets the target in {percent(round(plan.assurance, 3))}. No "
-        f"classifier can do better than {goal.best:#.3g}."
-    )
+def _promise(plan: SampleSize, findings: Findings) -> Iterator[str]:
+    goal, problem, (controls, cases) = plan.goal, findings.problem, plan.counts
+    if costs := findings.costs:
+        which = (
+            f"the cheapest sample, at {costs[0]:,g} a control and {costs[1]:,g} a case "
+            f"({plan.cost:,.10g} in all),"
+        )
+    elif plan.cohort:
+        which = "the smallest cohort"
+    else:
+        which = (
+            f"the smallest sample {'with equal classes' if controls == cases else 'in that ratio'}"
+        )
+    surely = f"in {percent(goal.assurance)} of studies" if goal.assurance else "on average"
+
+    if problem.promises_no_level:
+        yield (
+            f"This is {which} that brings the {goal.noun} within {goal.tolerance:g} of the "
+            f"classifier's plateau {surely}, allowing for the pilot's uncertainty. The plateau is "
+            "what it would reach with unlimited data, and the plan promises no level for it."
+        )
+    elif findings.at_estimate:
+        yield (
+            f"This is {which} that would give {goal.demand} {surely} if the pilot's estimate were "
+            f"exact. {in_doubt(plan)}"
+        )
+    elif problem.uncertainty:
+        yield (
+            f"This is {which} that gives {goal.demand} {surely}, allowing for the pilot's "
+            "uncertainty."
+        )
+    else:
+        yield f"This is {which} that gives {goal.demand} {surely}, under the assumptions below."
+        if goal.follows_plateau:
+            yield f"That target is {goal.tolerance:g} from the best value under this model."
+
+
+def _achievement(plan: SampleSize, problem: Problem) -> Iterator[str]:
+    goal, write = plan.goal, writer_for(plan, 2 if problem.uncertainty else 3)
+    mean, (low, high) = write(plan.achieved.value), map(write, plan.spread)
+    if problem.uncertainty:
+        met = "being within the tolerance" if problem.promises_no_level else "meeting the target"
+        yield (
+            f"We expect the fitted rule's {goal.noun} on new subjects to be {mean}, with a 90% "
+            f"prediction range of {low} to {high}, and its chance of {met} is {share_met(plan)}. "
+            f"At the pilot's estimate, the best value under this model is {write(goal.best)}; real "
+            "data may allow better."
+        )
+    else:
+        yield (
+            f"Over such studies, the fitted rule's {goal.noun} on new subjects has a mean of "
+            f"{mean} and a 5th to 95th percentile range of {low} to {high}, and it meets the "
+            f"target in {share_met(plan)}. The best value under this model is {write(goal.best)}."
+        )
     if goal.specificity:
         yield (
             "The sensitivity is read off the rule's true ROC curve; a threshold estimated from the "
@@ -100,35 +167,42 @@ def _achievement(plan: SampleSize) -> Iterator[str]:
         )
     if plan.failed_share:
         yield (
-            f"No fit can be made in {percent(round(plan.failed_share, 3))} of studies, which the "
-            "mean and the spread leave out."
+            f"No fit can be made in {estimated_percent(plan.failed_share, 1)} of studies, which "
+            "the mean and the spread leave out."
         )
 
 
-def _assumptions(plan: SampleSize, classes: GaussianClasses, trials: Trials) -> Iterator[str]:
+def _assumptions(plan: SampleSize, problem: Problem) -> Iterator[str]:
+    classes, record, takes_priors = problem.given, plan.goal.record, problem.spec.takes_priors
     covariance = "a common covariance" if classes.has_common_covariance else "unequal covariances"
     yield (
         "We assume independent, correctly labelled subjects with no missing values, and features "
         f"that are jointly Gaussian in each class, with {covariance} and a Mahalanobis distance of "
         f"{classes.delta:.3g} between the means."
     )
-    if trials.scalar_form != "lda":  # which depends on nothing but the distance
+    if not problem.depends_on_distance_alone:
         yield _structure(classes)
-    prevalence = f"The prevalence of cases is {percent(classes.prevalence)}"
-    if plan.goal.metric == "error":
-        told = "is" if trials.spec.takes_priors else "is not"
-        yield f"{prevalence}, and the classifier {told} told it."
+    prevalence = f"The prevalence of cases is {classes.prevalence * 100:.3g}%"
+    if record.priors and takes_priors:
+        yield f"{prevalence}, on which this metric does not depend."
+        yield "The classifier is told equal priors."
+    elif plan.cohort:
+        yield f"{prevalence}, and subjects are recruited as they come."
+    elif record.depends_on_prevalence:
+        yield f"{prevalence}, and the classifier {'is' if takes_priors else 'is not'} told it."
     else:
-        told = " The classifier is told equal priors."
-        told *= plan.goal.metric == "balanced-error" and trials.spec.takes_priors
-        yield f"{prevalence}, on which this metric does not depend.{told}"
+        yield f"{prevalence}, on which this metric does not depend."
 
 
 def _structure(classes: GaussianClasses) -> str:
     if classes.pilot:
-        return "The covariance and the direction between the means are taken to be the pilot's."
+        return (
+            "The direction between the means is taken to be the pilot's, and so is the covariance, "
+            "less the structure that chance explains. This classifier depends on both, and their "
+            "uncertainty is not counted, so the ranges here may be too narrow."
+        )
     if not classes.is_spherical:
-        independent = ", in which the features are independent" * classes.is_diagonal
+        independent = ", in which the features are independent" if classes.is_diagonal else ""
         return f"The means and covariances are taken to be those that we specified{independent}."
     gaps = np.abs(classes.means[1] - classes.means[0]) / np.sqrt(classes.variances[0])
     gaps = gaps[gaps > 0]
@@ -139,32 +213,40 @@ def _structure(classes: GaussianClasses) -> str:
     )
 
 
-def _pilot(plan: SampleSize, classes: GaussianClasses) -> Iterator[str]:
-    if not (pilot := classes.pilot) or not plan.pilot_interval:
-        return
+def _pilot(plan: SampleSize, findings: Findings, uncertainty: PilotUncertainty) -> Iterator[str]:
+    pilot = uncertainty.pilot
     (controls, cases), (low, high) = pilot.moments.counts, pilot.delta_interval
     yield (
         f"That distance comes from a pilot of {cases:,} cases and {controls:,} controls, corrected "
-        f"for optimism from the observed {pilot.observed_delta:.3g}, and assumes that the features "
-        f"were not chosen on the pilot. Over its 95% interval, {low:.3g} to {high:.3g}, the cases "
-        f"needed are {pilot_range(plan.pilot_interval)}."
+        f"for optimism from the observed {pilot.observed_delta:.3g} (95% interval {low:.3g} to "
+        f"{high:.3g}). It assumes that the features were not chosen on the pilot, and that the "
+        "study will sample the same population."
+    )
+    yield from pilot.preparation
+    if uncertainty.allowance:
+        yield (
+            "Real data seldom follows this model exactly, so the figures allow a further "
+            f"{percent(DISTANCE_ALLOWANCE)} in the distance and {percent(uncertainty.allowance)} "
+            "in the size needed, as standard deviations."
+        )
+    assert findings.pilot_sizes is not None
+    yield (
+        f"The 95% interval for the {'subjects' if plan.cohort else 'cases'} that would be needed "
+        f"if the classes were known is {size_range(findings.pilot_sizes)}."
     )
     yield from pilot.cautions
 
 
-def _method(plan: SampleSize, trials: Trials, trial: Trial, seed: Seed) -> Iterator[str]:
-    low, high = plan.interval
-    if trial.shortfall.exact:
-        how = "exactly"
-    else:
-        source = "simulated fits"
-        if trials.scalar_form and trials.spec.scalar_form(trials.classes, plan.counts):
-            source = "draws from the fitted rule's exact distribution"
-        seeded = f" (seed {seed})" if isinstance(seed, int) else ""
-        how = f"with {source}{seeded}"
+def _method(plan: SampleSize, findings: Findings, seed: Seed) -> Iterator[str]:
+    found, (low, high) = findings.found, findings.found.interval
+    how = found.method
+    if not found.is_exact:
+        how += f" (seed {seed})" if isinstance(seed, int) else ""
         if low < high:
-            how += f", whose noise allows {low:,} to {high:,} cases"
-        if not plan.reliable:
+            how += (
+                f", whose noise allows {low:,} to {high:,} {'subjects' if plan.cohort else 'cases'}"
+            )
+        if found.caveat:
             how += ", though the uncertainty of that number could not be established"
     yield (
         f"The size was computed by gaussrisk {version('gaussrisk')}, {how}. It includes no "

@@ -15,30 +15,60 @@ _MEAN, _ASSURED, _TARGET = PALETTE[0], PALETTE[2], PALETTE[3]
 
 
 def plan_figure(plan: SampleSize) -> Figure:
-    """The curve with its band, the target and the answer, and any choice of features beside it."""
-    figure, axes = subplots(1, 1 if plan.keep_curve is None else 2, squeeze=False)
-    _draw_sizes(axes.flat[0], plan)
+    """The curve with its band and the answer, beside any distance from the plateau or features."""
+    has_plateau = "from_plateau" in plan.curve
+    figure, axes = subplots(1, 1 + has_plateau + (plan.keep_curve is not None), squeeze=False)
+    _draw_level(axes.flat[0], plan, is_promised=not has_plateau)
+    if has_plateau:
+        _draw_distance(axes.flat[1], plan)
     if plan.keep_curve is not None:
-        _draw_kept(axes.flat[1], plan, plan.keep_curve)
+        _draw_kept(axes.flat[-1], plan, plan.keep_curve)
     legend_below(figure)
     return figure
 
 
-def _draw_sizes(ax: Axes, plan: SampleSize) -> None:
+def _draw_level(ax: Axes, plan: SampleSize, is_promised: bool) -> None:
     curve, goal, (controls, cases) = plan.curve, plan.goal, plan.counts
-    band: Style = {"color": _MEAN, "alpha": 0.2, "linewidth": 0, "label": "middle 90% of studies"}
-    ax.fill_between(curve["n"], curve["q05"], curve["q95"], **band)
-    ax.plot(curve["n"], curve["value"], color=_MEAN, label="mean")
-    mark_unreliable(ax, curve["n"], curve["value"], curve["reliable"])
-    if goal.assurance:
-        label = f"reached in {percent(goal.assurance)}"
-        ax.plot(curve["n"], curve["assured"], color=_ASSURED, label=label)
-    ax.axhline(goal.target, color=_TARGET, linewidth=1, label="target")
-    ax.axhline(goal.best, label="best possible", **BAYES_STYLE)
-    ax.plot(cases, goal.target, "o", color=INK, zorder=4, label="the plan")
-    scale_counts(ax, curve["n"])
+    sizes, answer = _sizes(ax, plan)
+    label = "90% prediction range" if plan.pilot_interval else "middle 90% of studies"
+    band: Style = {"color": _MEAN, "alpha": 0.2, "linewidth": 0, "label": label}
+    ax.fill_between(sizes, curve["q05"], curve["q95"], **band)
+    ax.plot(sizes, curve["value"], color=_MEAN, label="mean")
+    mark_unreliable(ax, sizes, curve["value"], curve["reliable"])
+    if is_promised:
+        if goal.assurance:
+            label = f"reached in {percent(goal.assurance)}"
+            ax.plot(sizes, curve["assured"], color=_ASSURED, label=label)
+        ax.axhline(goal.target, color=_TARGET, linewidth=1, label="target")
+    best = "best at the pilot's estimate" if plan.pilot_interval else "best under the model"
+    ax.axhline(goal.best, label=best, **BAYES_STYLE)
+    shown = curve["assured" if is_promised and goal.assurance else "value"]
+    ax.plot(answer, shown[sizes == answer].iloc[0], "o", color=INK, zorder=4, label="the plan")
     title = f"{counted(cases, 'case')} and {counted(controls, 'control')}"
-    ax.set(xlabel="cases, $n$", ylabel=f"true {goal.noun}", title=title)
+    if plan.cohort:
+        title = f"{plan.total:,} subjects, with about {counted(cases, 'event')}"
+    ax.set(ylabel=f"true {goal.noun}", title=title)
+
+
+def _draw_distance(ax: Axes, plan: SampleSize) -> None:
+    goal, distance = plan.goal, plan.curve["from_plateau"]
+    sizes, answer = _sizes(ax, plan)
+    if goal.assurance:
+        label = f"not exceeded in {percent(goal.assurance)}"
+        ax.plot(sizes, distance, color=_ASSURED, label=label)
+    else:
+        ax.plot(sizes, distance, color=_MEAN)
+    ax.axhline(goal.tolerance or 0, color=_TARGET, linewidth=1, label="tolerance")
+    ax.plot(answer, distance[sizes == answer].iloc[0], "o", color=INK, zorder=4)
+    ax.set(ylabel="distance from the plateau", ylim=(0, None), title="What the plan promises")
+
+
+def _sizes(ax: Axes, plan: SampleSize) -> tuple[pd.Series, int]:
+    """Set up the horizontal axis, and return the curve's places on it and the answer's."""
+    sizes = plan.curve["n"] + (plan.curve["n0"] if plan.cohort else 0)
+    scale_counts(ax, sizes)
+    ax.set_xlabel("subjects" if plan.cohort else "cases, $n$")
+    return sizes, plan.total if plan.cohort else plan.n
 
 
 def _draw_kept(ax: Axes, plan: SampleSize, curve: pd.DataFrame) -> None:

@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 from gaussrisk.classifiers.spec import ClassifierSpec
-from gaussrisk.evaluation.curves import counts_at, evaluate_classes
+from gaussrisk.evaluation.curves import evaluate_classes
+from gaussrisk.evaluation.designs import counts_at
 from gaussrisk.userdata.fitted_model import FittedModel
 
 DEFAULT_POINTS = 5

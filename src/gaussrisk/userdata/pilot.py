@@ -1,6 +1,6 @@
 """A user's table as a pilot sample: numbers alone, with no holes, in independent rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from gaussrisk.errors import InputError
-from gaussrisk.text import counted, quote
+from gaussrisk.gaussian.classes import GaussianClasses
+from gaussrisk.text import counted, listing, quote
 from gaussrisk.userdata.encoding import encoded
 from gaussrisk.userdata.reading.notes import option
 from gaussrisk.userdata.reading.reader import Source, read_table
@@ -39,6 +40,17 @@ class PilotTable:
     notes: tuple[str, ...]
     left_out: tuple[str, ...]
     filled: int
+
+    def classes(self, prevalence: float | None = None) -> GaussianClasses:
+        """The classes behind it, which carry into a plan's paragraph how it was prepared."""
+        classes, prepared = GaussianClasses.from_pilot(self.X, self.y, prevalence=prevalence), []
+        if self.left_out:
+            prepared.append(f"The pilot leaves out {listing(self.left_out, most=30)}.")
+        if self.filled:
+            prepared.append(f"It had {counted(self.filled, 'missing value')} filled in.")
+        assert classes.pilot is not None
+        classes.pilot = replace(classes.pilot, preparation=tuple(prepared))
+        return classes
 
 
 def read_pilot(source: Source, label: str | int, **options: Any) -> PilotTable:

@@ -1,0 +1,177 @@
+"""The record of a metric: its value from a rule's scores, its best value, direction and words."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from gaussrisk.errors import InputError
+from gaussrisk.gaussian.checks import check_share
+from gaussrisk.gaussian.classes import GaussianClasses
+from gaussrisk.gaussian.score_distributions import NormalScores, Scores
+from gaussrisk.text import suggest
+
+
+class Population(NamedTuple):
+    """What a metric needs to know of the classes. A stack of rules may have a distance each."""
+
+    prevalence: float
+    delta: float | np.ndarray
+
+    @classmethod
+    def of(cls, classes: GaussianClasses) -> "Population":
+        return cls(classes.prevalence, classes.delta)
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A figure of merit of a fitted rule on new points."""
+
+    name: ClassVar[str]
+    noun: ClassVar[str]
+    """What prose calls it."""
+    article: ClassVar[str] = "a"
+    sign: ClassVar[int]
+    """1 if less is better, and -1 if more is."""
+    limits: ClassVar[tuple[float, float]] = (0.0, 1.0)
+    depends_on_prevalence: ClassVar[bool] = False
+    is_mixture_of_errors: ClassVar[bool] = False
+    """Whether it is a weighted mean of the classes' errors, whose expectation theory may give."""
+    allowance: ClassVar[float] = 0.4
+    """How much real tables differ from the model in the n that they need, as an sd of log n."""
+    priors: ClassVar[tuple[float, float] | None] = None
+    """What classifiers should be told, if not the classes' own."""
+
+    def value(self, scores: Scores, population: Population) -> np.ndarray:
+        """Its exact value for each rule whose scores are so distributed."""
+        raise NotImplementedError
+
+    def of_a_guess(self, prevalence: float) -> float:
+        """The best value that can be had without the features."""
+        return float(self.best_at(Population(prevalence, 0.0)))
+
+    def best(self, classes: GaussianClasses) -> float:
+        """The best value that any classifier can have on these classes."""
+        return float(self.value(self.as_trained(classes).scores(), Population.of(classes)))
+
+    def best_at(self, population: Population) -> np.ndarray:
+        """The same for classes with a common covariance, at each of their distances."""
+        told = self.priors[1] if self.priors else population.prevalence
+        return self.value(NormalScores.of_log_odds(population.delta, told), population)
+
+    def as_trained(self, classes: GaussianClasses) -> GaussianClasses:
+        """The classes with the priors that classifiers are told."""
+        if self.priors is None or self.priors[1] == classes.prevalence:
+            return classes
+        covariances = classes.covariances if classes.p == 2 else classes.compact_covariances
+        return GaussianClasses(classes.means, covariances, self.priors, names=classes.names)
+
+    @property
+    def column(self) -> str:
+        """Its name in tallies and tables."""
+        return self.name.replace("-", "_")
+
+    @property
+    def qualifier(self) -> str:
+        """What follows the noun or a value in prose."""
+        return ""
+
+    @property
+    def simulation(self) -> dict[str, Any]:
+        """What `GaussianClasses.simulated_rates` must be asked, for a rule with no formula."""
+        return {}
+
+
+@dataclass(frozen=True)
+class Error(Metric):
+    """The probability of misclassifying a new point."""
+
+    name, noun, article, sign = "error", "error", "an", 1
+    depends_on_prevalence = is_mixture_of_errors = True
+
+    def value(self, scores: Scores, population: Population) -> np.ndarray:
+        return scores.errors()[0] @ [1 - population.prevalence, population.prevalence]
+
+
+@dataclass(frozen=True)
+class BalancedError(Metric):
+    """The mean of the two classes' errors."""
+
+    name, noun, sign = "balanced-error", "balanced error", 1
+    is_mixture_of_errors = True
+    priors = (0.5, 0.5)
+
+    def value(self, scores: Scores, population: Population) -> np.ndarray:
+        return scores.errors()[0].mean(axis=-1)
+
+
+@dataclass(frozen=True)
+class AUC(Metric):
+    """The area under the true ROC curve."""
+
+    name, noun, article, sign = "auc", "AUC", "an", -1
+    allowance = 0.2
+
+    def value(self, scores: Scores, population: Population) -> np.ndarray:
+        return scores.auc()[0]
+
+    @property
+    def simulation(self) -> dict[str, Any]:
+        return {"auc": True}
+
+
+@dataclass(frozen=True)
+class Sensitivity(Metric):
+    """The height of the true ROC curve at a specificity."""
+
+    name, noun, sign = "sensitivity", "sensitivity", -1
+
+    specificity: float
+
+    def value(self, scores: Scores, population: Population) -> np.ndarray:
+        return scores.sensitivity(self.specificity)
+
+    @property
+    def qualifier(self) -> str:
+        return f" at specificity {self.specificity:g}"
+
+    @property
+    def simulation(self) -> dict[str, Any]:
+        return {"specificity": self.specificity}
+
+
+METRICS: dict[str, type[Metric]] = {
+    record.name: record for record in (Error, BalancedError, AUC, Sensitivity)
+}
+
+
+def metric_named(name: object, specificity: float | None = None) -> Metric:
+    """The metric that a caller asks for, or an `InputError`."""
+    if not isinstance(name, str) or name not in METRICS:
+        raise InputError(f"Unknown metric {name!r}. {suggest(name, list(METRICS))}")
+    if METRICS[name] is not Sensitivity:
+        if specificity is not None:
+            raise InputError(f"A specificity goes with the metric sensitivity, not with {name}.")
+        return METRICS[name]()
+    if specificity is None:
+        raise InputError("Give the specificity at which to read the sensitivity, such as 0.8.")
+    return Sensitivity(check_share(specificity, "The specificity"))
+
+
+def rates_of(
+    scores: Scores, population: Population, metrics: Iterable[Metric] = ()
+) -> dict[str, np.ndarray]:
+    """The columns of `with_totals` for a stack of rules, and one for each further metric."""
+    errors, _ = scores.errors()
+    by_class = {"class_0_error": errors[..., 0], "class_1_error": errors[..., 1]}
+    rates = with_totals(by_class, population.prevalence)
+    further = [metric for metric in metrics if metric.column not in rates]
+    return rates | {metric.column: metric.value(scores, population) for metric in further}
+
+
+def with_totals(rates: Mapping[str, Any], prevalence: float) -> dict[str, Any]:
+    """Add ``error`` and ``balanced_error`` to ``class_0_error`` and ``class_1_error``."""
+    first, second = rates["class_0_error"], rates["class_1_error"]
+    total = (1 - prevalence) * first + prevalence * second
+    return {"error": total, "balanced_error": (first + second) / 2, **rates}

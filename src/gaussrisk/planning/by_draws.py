@@ -1,0 +1,91 @@
+"""Judging a design by draws of the fitted rule, which is a few numbers at any p and n."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import ndtr
+
+from gaussrisk.evaluation.designs import Design
+from gaussrisk.evaluation.metrics import Population, rates_of
+from gaussrisk.evaluation.tally import Tally
+from gaussrisk.gaussian.averages import Average
+from gaussrisk.gaussian.linear_theory import RuleName, draw_rules
+from gaussrisk.gaussian.quasi_random import QuasiRandom, standard_error
+from gaussrisk.gaussian.score_distributions import NormalScores
+from gaussrisk.planning.by_formula import from_theory
+from gaussrisk.planning.judging import JUDGED, Simulation, Trial
+from gaussrisk.planning.problem import UNLIMITED
+
+_DRAWS = (2**13, 2**16, 2**19)
+_VARIABLES = 7  # of `draw_rules`
+_ERRORS = ("error", "class_0_error", "class_1_error")
+
+
+@dataclass(frozen=True)
+class ScalarDraws(Simulation):
+    """Quasi-random draws from the scalar representation of LDA or the nearest mean."""
+
+    method = "with draws from the fitted rule's exact distribution"
+    is_quick = True
+
+    def covers(self, design: Design) -> bool:
+        return not design.cohort and bool(self._form(design))
+
+    def budget(self, design: Design) -> int:
+        return self._sizes[:2][-1]
+
+    @property
+    def resolution(self) -> float:
+        return {1: 0.01, 2: 2e-3, 3: 2e-4}[len(self._sizes)]
+
+    @property
+    def fewest_points(self) -> int:
+        return self.problem.classes.p + 2 if self._form(UNLIMITED) == "lda" else 0
+
+    def stages(self, design: Design) -> Iterator[Trial]:
+        problem, known = self.problem, from_theory(self.problem, design)
+        goal, pilot = problem.goal, problem.uncertainty
+        for size in self._sizes:
+            scores, delta = self._draw(design, size)
+            rates = rates_of(scores, Population(problem.classes.prevalence, delta), [goal.record])
+            values = judged = rates[goal.column]
+            if pilot:
+                luck = np.random.default_rng(problem.seed).standard_normal(len(values))
+                values, judged = pilot.carry(values, delta, delta, luck)
+            others = {name: rates[name] for name in _ERRORS if name not in known.theory}
+            tally = _tally({goal.column: values, JUDGED: judged}, others)
+            yield self._trial(tally + known, _share_error)
+
+    def _draw(self, design: Design, size: int) -> tuple[NormalScores, float | np.ndarray]:
+        """The scores of `size` fitted rules, and the distance between each one's classes."""
+        classes, pilot, form = self.problem.classes, self.problem.uncertainty, self._form(design)
+        assert form is not None
+        rng = QuasiRandom(size, self.problem.seed, _VARIABLES + bool(pilot))
+        delta = pilot.distances(ndtr(rng.standard_normal(size))) if pilot else classes.delta
+        return draw_rules(
+            form, classes.p, design.counts, delta, classes.prevalence, size, rng
+        ), delta
+
+    @property
+    def _sizes(self) -> tuple[int, ...]:
+        """The last stage resolves single subjects, which a pilot's uncertainty would swamp."""
+        return _DRAWS[: 1 if self.problem.rough else 2 if self.problem.uncertainty else 3]
+
+    def _form(self, design: Design) -> RuleName | None:
+        return self.problem.spec.scalar_form(self.problem.classes, design.counts)
+
+
+def _tally(kept: dict[str, np.ndarray], others: dict[str, np.ndarray]) -> Tally:
+    """A tally of quasi-random draws, whose standard errors are not those of independent ones."""
+    averages, estimates = {}, {}
+    for name, draws in (others | kept).items():
+        averages[name] = Average.of(draws)
+        estimates[name] = replace(averages[name].estimate(), uncertainty=standard_error(draws))
+    return Tally(averages, Counter({"fitted": len(kept[JUDGED])}), Counter(), kept, estimates)
+
+
+def _share_error(met: np.ndarray) -> float:
+    # Where hardly a draw misses the target, the runs agree more than they should.
+    return max(standard_error(met), 2 / len(met))

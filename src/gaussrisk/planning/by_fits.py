@@ -1,0 +1,113 @@
+"""Judging a design by fitting the classifier to simulated samples, on the engine."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gaussrisk.classifiers.spec import ClassifierSpec
+from gaussrisk.evaluation.curves import evaluate_design
+from gaussrisk.evaluation.designs import Design
+from gaussrisk.evaluation.seeds import derive_seed
+from gaussrisk.evaluation.tally import Tally
+from gaussrisk.gaussian.averages import MIN_DRAWS, Average
+from gaussrisk.gaussian.classes import GaussianClasses
+from gaussrisk.planning.by_formula import from_theory
+from gaussrisk.planning.judging import JUDGED, Simulation, Trial
+
+WORK_PER_DESIGN = 1.0
+"""In the units of `ClassifierSpec.work`."""
+
+_FEWEST_FITS, _MOST_FITS = 128, 2**15
+_MOST_TRIES_PER_FIT = 16
+_LEAST_FITTED_SHARE = 1 / 256
+_ROUGH_SHARE = 1 / 8  # of the work
+
+
+@dataclass(frozen=True)
+class EngineFits(Simulation):
+    """Fits in blocks that double, up to a budget of work."""
+
+    method = "with simulated fits"
+
+    def covers(self, design: Design) -> bool:
+        return True
+
+    def budget(self, design: Design) -> int:
+        problem = self.problem
+        work = WORK_PER_DESIGN * (_ROUGH_SHARE if problem.rough else 1)
+        affordable = work / problem.spec.work(design.total, problem.classes.p)
+        assurance = problem.goal.assurance or 0.5
+        fewest = max(_FEWEST_FITS, 20 / min(assurance, 1 - assurance))
+        return int(max(min(affordable, _MOST_FITS), fewest))
+
+    @property
+    def resolution(self) -> float:
+        return 0.05 if self.problem.rough else 0.01
+
+    @property
+    def past_peaks(self) -> float:
+        """Further, where fits are cheap."""
+        problem = self.problem
+        spec, p = problem.spec, problem.classes.p
+        work = spec.work(4 * p, p)
+        if work < 1e-3 and not problem.needs_points and not problem.choose_keep:
+            return 32
+        return 1 if spec.may_peak(p) or (p <= 100 and work < 0.1) else 0
+
+    def seconds(self, design: Design) -> float:
+        problem = self.problem
+        return self.budget(design) * problem.spec.seconds(design.total, problem.classes.p)
+
+    def stages(self, design: Design) -> Iterator[Trial]:
+        return self._stages_of(self.problem.spec, design)
+
+    def _stages_of(self, spec: ClassifierSpec, design: Design) -> Iterator[Trial]:
+        budget, tally = self.budget(design), from_theory(self.problem, design)
+        size, assurance = max(budget // 32, MIN_DRAWS), self.problem.goal.assurance or 0
+
+        def share_error(_: np.ndarray) -> float:  # taken at the assurance, so that it is never 0
+            return math.sqrt(assurance * (1 - assurance) / tally.replications)
+
+        while True:
+            block = range(tally.replications, tally.replications + size)
+            tally += self._block(spec, design, block)
+            trial = self._trial(tally, share_error)
+            yield trial
+            enough = budget * (1 if trial.shortfall.reliable else 4)
+            hopeless = tally.fits + 1 < _LEAST_FITTED_SHARE * block.stop
+            if tally.fits >= enough or block.stop >= _MOST_TRIES_PER_FIT * budget or hopeless:
+                return
+            size = min(
+                block.stop, math.ceil((enough - tally.fits) * block.stop / (tally.fits or 1))
+            )
+
+    def _block(self, spec: ClassifierSpec, design: Design, block: range) -> Tally:
+        """Fit a block. From a pilot, it is shared out among strata of the distance."""
+        problem = self.problem
+        if not (pilot := problem.uncertainty):
+            tally, values = self._fit(spec, problem.classes, design, block)
+            return self._holding(tally, values, values)
+        total, rng = Tally(), np.random.default_rng(derive_seed(problem.seed, "pilot", block.start))
+        for stratum, part in pilot.share_out(block):
+            tally, values = self._fit(spec, stratum.classes, design, part)
+            # Each fit then gets a distance of its own, within its stratum.
+            distances = pilot.distances(stratum.shares(rng.random(len(values))))
+            luck = rng.standard_normal(len(values))
+            total += self._holding(tally, *pilot.carry(values, stratum.delta, distances, luck))
+        return total
+
+    def _fit(
+        self, spec: ClassifierSpec, classes: GaussianClasses, design: Design, block: range
+    ) -> tuple[Tally, np.ndarray]:
+        goal, seed = self.problem.goal, self.problem.seed
+        tally = evaluate_design(
+            classes, [spec], design, block, seed, [goal.record], kept=block.stop, with_theory=False
+        )[spec.title]
+        return tally, tally.kept.get(goal.column, np.empty(0))
+
+    def _holding(self, tally: Tally, values: np.ndarray, judged: np.ndarray) -> Tally:
+        kept = {self.problem.goal.column: values, JUDGED: judged}
+        averages = {name: Average.of(column) for name, column in kept.items()}
+        return replace(tally, averages={**tally.averages, **averages}, kept=kept)
