@@ -174,9 +174,12 @@ def test_names_stay_text_in_a_terminal_and_in_a_notebook():
     assert escape_controls("a\x1b[2J\r\x9b\u202e病 é") == r"a\x1b[2J\r\x9b\u202e病 é"
 
 
-def test_columns_that_were_chosen_by_the_label_get_a_note_on_what_to_check():
-    frame = gaussian_frame(30, 5000, shift=0)
-    gaps = frame.groupby("status").mean().diff().iloc[1].abs()
-    ranking, notes, _ = compare(frame[[*gaps.nlargest(10).index, "status"]], "lda")
-    assert ranking.loc["lda", "auc"] > 0.9
-    assert "If the columns were chosen from many by looking at these classes" in notes
+def test_columns_chosen_by_the_label_are_too_good_but_a_strong_table_with_idle_ones_is_not():
+    rng, y = np.random.default_rng(0), np.arange(60) % 2
+    noise = rng.normal(size=(60, 5000))
+    chosen = np.argsort(abs(noise[y == 0].mean(axis=0) - noise[y == 1].mean(axis=0)))[-10:]
+    honest = noise[:, :10] + np.outer(y, [1.7] * 3 + [0] * 7)
+    for X, suspect in ((noise[:, chosen], True), (honest, False)):
+        result = gr.compare(pd.DataFrame(X).add_prefix("g").assign(y=y), "y", classifiers="lda")
+        assert 0.9 < result.ranking["auc"][0] < 0.99
+        assert any("check for leaks" in note for note in result.notes) == suspect

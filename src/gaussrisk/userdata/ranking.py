@@ -5,12 +5,14 @@ user should be told is a table too, under the key ``notes``.
 """
 
 import math
+import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from sklearn.feature_selection import f_classif
 
 from gaussrisk.classifiers.fitting import Fit
 from gaussrisk.classifiers.spec import ClassifierSpec, Context
@@ -52,7 +54,7 @@ FEW_SUBJECTS = 10
 """With fewer in a class, two standard errors each way need not make a 95% interval."""
 
 _UNLIKE_UNITS = 10  # a ratio of standard deviations, at which one feature drowns another
-_TOO_GOOD, _TOO_GOOD_FOR_FEW = 0.99, 0.9  # AUCs; few is under ROWS_PER_FEATURE in a class
+_TOO_GOOD, _TOO_GOOD_IF_PRESELECTED = 0.99, 0.85  # AUCs
 _UNMEASURED = {
     "error": math.nan,
     "uncertainty": math.nan,
@@ -166,7 +168,7 @@ def describe(setup: Setup) -> dict[str, pd.DataFrame]:
         "unit": unit_of(table),
         "group": table.group or "",
         "prevalence": setup.prevalence or math.nan,
-        "parameters": len(table.features),
+        "may_be_preselected": _may_be_preselected(table),
     }
     return {
         "normality": pd.DataFrame(normality),
@@ -294,6 +296,15 @@ def _scarce_class(table: Table) -> int | None:
     return int(np.argmin(counts)) if round(min(counts)) < FEW_SUBJECTS else None
 
 
+def _may_be_preselected(table: Table) -> bool:
+    """Whether the rows are few and nearly every feature tells by itself, as chosen noise does."""
+    if subject_counts(table).min() >= ROWS_PER_FEATURE * len(table.features):
+        return False
+    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):  # of a constant
+        p_values = f_classif(table.X, table.y)[1]
+    return bool(np.mean(p_values < 0.05) >= 0.8)
+
+
 def _table_cautions(setup: Setup) -> Iterator[str]:
     table, unit, p = setup.table, unit_of(setup.table), len(setup.numeric.features)
     if (k := _scarce_class(table)) is not None:
@@ -386,8 +397,8 @@ def _ranking_cautions(tables: Mapping[str, pd.DataFrame], main: pd.DataFrame) ->
     if math.isnan(prevalence):
         prevalence = classes["rows"].iloc[1] / classes["rows"].sum()
     best, guess = main.iloc[0], min(prevalence, 1 - prevalence)
-    few = classes["subjects"].min() < ROWS_PER_FEATURE * method["parameters"]
-    if (auc := main["auc"].max()) >= (_TOO_GOOD_FOR_FEW if few else _TOO_GOOD):
+    too_good = _TOO_GOOD_IF_PRESELECTED if method["may_be_preselected"] else _TOO_GOOD
+    if (auc := main["auc"].max()) >= too_good:
         yield Note(
             f"An AUC of {auc:.3f} is high enough to check for leaks that the table cannot show. If "
             "the columns were chosen from many by looking at these classes, it is too good: give "
