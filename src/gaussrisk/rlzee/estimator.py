@@ -60,7 +60,10 @@ class RLZEEClassifier(RuleClassifier):
         self.random_state = random_state
 
     def _find_rule(self, X: np.ndarray, is_second: np.ndarray) -> LinearRule:
-        rng = np.random.default_rng(self.random_state)
+        state = self.random_state
+        if isinstance(state, np.random.RandomState):  # which NumPy 2.1's default_rng refuses
+            state = int(state.randint(2**63, dtype=np.int64))
+        rng = np.random.default_rng(state)
         (weights,) = draw_hyperplanes(X[None], is_second.astype(int), rng)
         if np.isnan(weights[0]):
             raise InputError(
