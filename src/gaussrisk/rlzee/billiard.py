@@ -19,7 +19,18 @@ _MAX_BOUNCES = 1000  # a flight and a dimension; the usual number is about 1
 def billiard_walk(
     walls: np.ndarray, inside: np.ndarray, rng: np.random.Generator, flights: int = FLIGHTS
 ) -> np.ndarray:
-    """Draw from N(0, I) given walls @ w > 0, once for each cone.
+    """Draw from N(0, I) given walls @ w > 0, once for each cone: the end of a `billiard_path`."""
+    return billiard_path(walls, inside, rng, 1, flights)[0]
+
+
+def billiard_path(
+    walls: np.ndarray,
+    inside: np.ndarray,
+    rng: np.random.Generator,
+    draws: int,
+    flights: int = FLIGHTS,
+) -> np.ndarray:
+    """Draw from N(0, I) given walls @ w > 0, as an array of shape (draws, sets, size).
 
     Parameters
     ----------
@@ -29,8 +40,10 @@ def billiard_walk(
         A point strictly inside each cone, of shape (sets, size).
     rng
         The source of randomness.
+    draws
+        How many for each cone. They are one flight apart, so they are cheap but not independent.
     flights
-        How many times the particle gets a new velocity.
+        How many times the particle gets a new velocity before the first draw.
     """
     sets, size = inside.shape
     centre, axes = inscribed_ellipsoid(walls, inside)
@@ -41,11 +54,11 @@ def billiard_walk(
     normals = walls @ axes @ rotation
     normals /= np.linalg.norm(normals, axis=2, keepdims=True)
 
-    end = _fly(normals, np.maximum(curvature, 1e-30), start[..., 0], flights, rng)
+    path = _fly(normals, np.maximum(curvature, 1e-30), start[..., 0], flights + draws - 1, rng)
 
-    weights = (axes @ (rotation @ end[..., None]))[..., 0]
-    length = np.sqrt(rng.chisquare(size, (sets, 1)))
-    return weights * length / np.linalg.norm(weights, axis=1, keepdims=True)
+    weights = (axes @ (rotation @ path[-draws:, ..., None]))[..., 0]
+    length = np.sqrt(rng.chisquare(size, (draws, sets, 1)))
+    return weights * length / np.linalg.norm(weights, axis=2, keepdims=True)
 
 
 def _fly(
@@ -55,8 +68,12 @@ def _fly(
     flights: int,
     rng: np.random.Generator,
 ) -> np.ndarray:
-    """Move within normals @ z > 0 and curvature @ z^2 < 1. Each particle keeps its own clock."""
+    """Move within normals @ z > 0 and curvature @ z^2 < 1. Each particle keeps its own clock.
+
+    Return where each flight began, and then where the last one ended.
+    """
     sets, size = position.shape
+    path = np.empty((flights + 1, sets, size))
     each = np.arange(sets)
     slack = (normals @ position[..., None])[..., 0]
     velocity = np.empty_like(position)
@@ -64,11 +81,13 @@ def _fly(
     for _ in range(_MAX_BOUNCES * flights * size):
         if not time_left.all():
             launch = np.flatnonzero((time_left == 0) & (flights_left > 0))
+            path[flights - flights_left[launch], launch] = position[launch]
             velocity[launch] = rng.standard_normal((len(launch), size))
             time_left[launch] = rng.uniform(*_FLIGHT_TIME, len(launch))
             flights_left[launch] -= 1
             if not time_left.any():
-                return position
+                path[-1] = position
+                return path
 
         rate = (normals @ velocity[..., None])[..., 0]
         closing = rate / np.maximum(slack, 1e-100)
