@@ -47,8 +47,8 @@ def classifier_styles(specs: Iterable[ClassifierSpec]) -> dict[str, Style]:
     styles, outsiders = {}, 0
     uses: Counter[str] = Counter()
     for spec in specs:
-        color = spec.color if spec.name else OTHER_COLORS[outsiders % len(OTHER_COLORS)]
-        outsiders += not spec.name
+        color = OTHER_COLORS[outsiders % len(OTHER_COLORS)] if spec.is_outside else spec.color
+        outsiders += spec.is_outside
         name = spec.label or spec.full_name or spec.title
         styles[spec.title] = {"color": color, "linestyle": dashes(uses[color]), "label": name}
         uses[color] += 1

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from gaussrisk.classifiers.perceptron import descend, signed_design
 from gaussrisk.classifiers.spec import ClassifierSpec, Context, Fitted
 from gaussrisk.errors import UnreliableError
 from gaussrisk.evaluation.engine import Custom, Fits, Measure, Sampler, evaluate, true_rates
@@ -25,14 +26,14 @@ from gaussrisk.rlzee.cone import separating_weights
 from gaussrisk.rlzee.hyperplanes import draw_hyperplanes
 from gaussrisk.rlzee.integral import rlzee_error
 from gaussrisk.rlzee.polygon import Polygons
-from gaussrisk.rlzee.training import class_means, signed_points
+from gaussrisk.rlzee.training import class_means
 
 Place = tuple[float, float]
 """The offsets m1 and m2."""
 
 CENTRE: Place = (0.0, 0.0)
 
-_NUMBERS_A_DESCENT = 2**18
+_NUMBERS_PER_DESCENT = 2**18
 _COLUMNS = [
     *("p", "n", "delta", "m1", "m2", "classifier", "start_sd", "average", "error", "uncertainty"),
     *("exact", "unfinished_share", "separable_share", "rate", "reliable"),
@@ -139,7 +140,7 @@ def perceptrons(trained: Sequence[Perceptron], max_steps: int) -> list[Custom]:
     @lru_cache(maxsize=1)
     def fit_all(sets: TrainingSets, seed: int) -> list[Fitted]:
         normal = np.random.default_rng(seed).standard_normal((sets.size, sets.p + 1))
-        together = max(1, _NUMBERS_A_DESCENT // sets.points.size)
+        together = max(1, _NUMBERS_PER_DESCENT // sets.points.size)
         groups = [trained[first : first + together] for first in range(0, len(trained), together)]
         return [fitted for group in groups for fitted in _train(group, sets, normal, max_steps)]
 
@@ -153,12 +154,11 @@ def _train(
     group: Sequence[Perceptron], sets: TrainingSets, normal: np.ndarray, max_steps: int
 ) -> list[Fitted]:
     shifts = [shift_to(one.place, sets.p) for one in group]
-    walls = signed_points(np.vstack([sets.points + shift for shift in shifts]), sets.labels == 1)
+    design = signed_design(np.vstack([sets.points + shift for shift in shifts]), sets.labels == 1)
     starts = [_moved(one.start_sd * normal, shift_to(one.origin, sets.p)) for one in group]
     rates = np.repeat([one.rate for one in group], sets.size)
-    ends = (
-        np.split(part, len(group)) for part in descend(walls, np.vstack(starts), rates, max_steps)
-    )
+    ended = descend(design, np.vstack(starts), max_steps, rates, until_separated=True)
+    ends = (np.split(part, len(group)) for part in ended)
     return [
         _fitted(_moved(weights, -shift), steps=taken)
         for shift, weights, taken in zip(shifts, *ends, strict=True)
@@ -171,48 +171,6 @@ def steps(fits: Fits) -> dict[str, np.ndarray]:
         return {}
     taken = np.asarray(fits.fitted.extras["steps"])
     return {"steps": taken, "unfinished": np.isnan(taken)}
-
-
-def descend(
-    walls: np.ndarray, start: np.ndarray, rates: np.ndarray, max_steps: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Step down the gradient of the mean logistic loss until no training point is wrong.
-
-    Parameters
-    ----------
-    walls
-        Each set's `signed_points`, of shape (sets, points, p + 1).
-    start
-        The initial weights, of shape (sets, p + 1).
-    rates, max_steps
-        Each set's learning rate, and the limit on the number of steps.
-
-    Returns
-    -------
-    weights, steps
-        Where each set ended, and after how many steps: NaN if a training error was left.
-    """
-    ended, taken = start.copy(), np.full(len(start), np.nan)
-    # The sets are the last axis, so that each step is a few long loops.
-    design, weights = np.ascontiguousarray(walls.T), start.T.copy()
-    held, strides = np.arange(len(start)), rates / walls.shape[1]
-    resting = 0  # Finished sets stand still until there are enough to be worth removing.
-    with np.errstate(over="ignore"):
-        for step in range(max_steps + 1):
-            margins = np.einsum("ijs,is->js", design, weights)
-            if np.count_nonzero(done := margins.min(axis=0) > 0) > resting:
-                taken[held[done & (strides > 0)]] = step
-                strides[done], resting = 0, int(np.count_nonzero(done))
-            if resting > len(held) / 5:
-                ended[held], resting = weights.T, 0
-                design, weights, margins, held, strides = (
-                    part.compress(~done, -1) for part in (design, weights, margins, held, strides)
-                )
-            if step == max_steps or not len(held):
-                break
-            weights += np.einsum("ijs,js->is", design, strides / (1 + np.exp(margins)))
-    ended[held] = weights.T
-    return ended, taken
 
 
 def shift_to(place: Place, p: int) -> np.ndarray:
