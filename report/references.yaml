@@ -11,7 +11,10 @@ basalykas1996:
   year: 1996
   title: On expected probability of misclassification of linear zero empirical error classifier
   journal: Informatica
-  place: 7(2), 137–154
+  # As Dičiūnas (2001) lists it. The journal's own record has another title and one author.
+  place: 7(2), 137–154, with a letter to the editors in 8(2), 310–311. The journal’s record names
+    Basalykas alone, and its title begins “The expected probability”
+  doi: 10.3233/INF-1996-7201
 bezdek1999:
   authors: Bezdek, J. C.; Keller, J. M.; Krishnapuram, R.; Kuncheva, L. I.; Pal, N. R.
   year: 1999
@@ -34,6 +37,13 @@ cover1965:
   journal: IEEE Transactions on Electronic Computers
   place: EC-14(3), 326–334
   doi: 10.1109/PGEC.1965.264137
+diciunas2000:
+  authors: Dičiūnas, V.; Raudys, Š.
+  year: 2000
+  title: 'Generalization error of randomized linear zero empirical error classifier: simple
+    asymptotics for centered data case'
+  journal: Informatica
+  place: 11(4), 381–396
 diciunas2001:
   authors: Dičiūnas, V.
   year: 2001
@@ -106,6 +116,13 @@ raudys1993:
     design
   journal: Informatica
   place: 4(3–4), 360–383
+raudys1997:
+  authors: Raudys, Š.
+  year: 1997
+  title: On dimensionality, sample size, and classification error of nonparametric linear
+    classification algorithms
+  journal: IEEE Transactions on Pattern Analysis and Machine Intelligence
+  place: 19(6), 667–671
 ruck1990:
   authors: Ruck, D. W.; Rogers, S. K.; Kabrisky, M.; Oxley, M. E.; Suter, B. W.
   year: 1990
@@ -132,6 +149,13 @@ virtanen2020:
   journal: Nature Methods
   place: 17(3), 261–272
   doi: 10.1038/s41592-019-0686-2
+waskom2021:
+  authors: Waskom, M. L.
+  year: 2021
+  title: 'seaborn: statistical data visualization'
+  journal: Journal of Open Source Software
+  place: 6(60), 3021
+  doi: 10.21105/joss.03021
 wyman1990:
   authors: Wyman, F.; Young, D. M.; Turner, D. W.
   year: 1990

@@ -122,11 +122,12 @@ experiments:
     cases:
       - {n_over_p: 1, m1: 3, m2: 0}
       - {n_over_p: 2, m1: 10, m2: 4}
-      - {n_over_p: 1, m1: 20, m2: 0}
+      - {n_over_p: 1, m1: 20, m2: 0, simulated_up_to: 64}  # the slowest to near its limit
     simulated_up_to: 32
     target_se: 4e-3
     gain_n_over_p: [1, 2, 5]
     gain_m2: 20
+    gain_sets: 8000         # over p: the training sets on which the per-set gain is simulated
 
   # --- Section 3's statements about the shape of the surface ---
 

@@ -96,13 +96,14 @@ experiments:
     control: 8
     a: *a
     b: *b
-    reading: square
-    penalties: [0.1, 1, 10, 30]
-    rates: [0.01, 0.1, 1]
+    reading: square  # the other is run too
+    penalties: [1, 10, 100]  # the perceptron's, and the SVM's 1 / C
+    start_sds: [0, 1]  # zero weights, and random ones as in the paper's Section 3.2.1
+    rates: [1]
     steps: [10, 100, 1000]
     gammas: [0.5, 1, 2, 4]
     C: 9
-    replications: 40
+    replications: 30
 
   # Section 4.2.2: the SVM's boundary should vary more as the small class shrinks.
   shrinking:

@@ -5,12 +5,12 @@ author: Dičiūnas
 # The paper's own figures and tables, in its order, as the report's index lists them.
 items:
   Figure 1: {shows: The rotation that defines the two offsets}
-  Figure 2: {shows: The error surface in the plane, claims: [no-extremum, least-at-infinity, ridge]}
-  Table 1: {shows: Values of that surface, claims: [table1]}
-  Figure 3: {shows: One hundred random lines, claims: [line-distance, line-angle]}
-  Figure 4: {shows: Separating lines in the very bad case, claims: [example-poor-lines]}
-  Figure 5: {shows: Separating lines in the very good case, claims: [example-poor-lines]}
-  Figure 6: {shows: Separating lines for centred data, claims: [example-poor-lines]}
+  Figure 2: {shows: The error surface in the plane}
+  Table 1: {shows: Values of that surface}
+  Figure 3: {shows: One hundred random lines}
+  Figure 4: {shows: Separating lines in the very bad case}
+  Figure 5: {shows: Separating lines in the very good case}
+  Figure 6: {shows: Separating lines for centred data}
 
 table1:
   m2: &offsets [0, 2, 4, 6, 8, 10, 20]
@@ -98,10 +98,6 @@ settings:
     kind: diciunas2001.limit
     p: [2, 4, 8, 16, 32, 64, 128, 256, 512, 1024]
     delta: 4
-    cases:
-      - {n_over_p: 1, m1: 3, m2: 0}
-      - {n_over_p: 2, m1: 10, m2: 4}
-      - {n_over_p: 1, m1: 20, m2: 0}
     simulated_up_to: 32
     gain_n_over_p: [1, 2, 5]
     gain_m2: 20

@@ -18,7 +18,7 @@
 
 #let is-supplement = report.kind == "supplement"
 #let is-article = report.article and not is-supplement
-#let full-title = report.title + if is-supplement { if report.article { " (supplement)" } else { " (provenance)" } }
+#let full-title = report.title + if is-supplement { " (supplement)" }
 
 #set document(title: full-title, date: none)
 #set page(
@@ -139,6 +139,25 @@
   })
 }
 
+#let outcomes(node, one) = {
+  set text(8.3pt)
+  set par(justify: false, leading: 0.42em)
+  table(
+    columns: (6.4em, 1fr, 1.35fr, auto),
+    align: (left, left, left, right),
+    inset: (x, y) => (left: if x == 0 { 0em } else { 0.9em }, right: 0em, y: 0.38em),
+    stroke: (x, y) => if y > 1 { (top: hairline) },
+    table.header(table.hline(stroke: 0.8pt), ..node.head.map(strong), table.hline(stroke: 0.4pt)),
+    ..node.rows.flatten().map(cell => table.cell(breakable: false, one(cell))),
+    table.hline(stroke: 0.8pt),
+  )
+}
+
+// A table of claims, and elsewhere than in the article any long table, may run over a page's end.
+#let runs-on(node) = node.kind == "captioned_table" and (
+  node.name == "claims" or not is-article and node.children.map(panel => panel.rows.len()).sum(default: 0) > 16
+)
+
 #let exhibit(node, all) = if node.kind == "figure" {
   block(breakable: false, width: 100%, {
     anchor(node)
@@ -146,23 +165,18 @@
     block(above: 0.5em, caption(node, all))
   })
 } else {
-  let long = node.children.map(panel => panel.rows.len()).sum(default: 0) > 16
-  block(breakable: long and not is-article, width: 100%, {
+  block(breakable: runs-on(node), width: 100%, {
     block(sticky: true, below: 0.7em, anchor(node) + caption(node, all))
     all(node.children)
     if node.note != "" { block(above: 0.6em, width: 100%, align(center, text(8pt, node.note))) }
   })
 }
 
-// In the article, the papers' figures and tables float, so that no page is left half empty.
-#let displayed(exhibits, all) = {
-  let body = if exhibits.len() == 1 { exhibit(exhibits.first(), all) } else {
-    grid(columns: (1fr,) * exhibits.len(), gutter: 1.4em, ..exhibits.map(one => exhibit(one, all)))
-  }
-  if is-article and exhibits.first().author != none {
-    place(auto, float: true, clearance: 1.3em, body)
-  } else { block(spacing: 1.5em, body) }
-}
+// Nothing floats, so a figure stands between paragraphs and cannot split a sentence.
+#let group(node, all) = block(spacing: 1.4em, breakable: false, grid(
+  columns: (1fr,) * node.columns, column-gutter: 1.4em, row-gutter: 1em,
+  ..node.children.map(one => exhibit(one, all)),
+))
 
 #let claim(node, all) = {
   set text(9.2pt)
@@ -181,28 +195,17 @@
 }
 
 #let index(node, one) = {
-  set text(8.8pt)
-  set par(justify: false)
-  let outcome(part) = part.outcome.map(one).join(h(0.3em))
-  let rows(paper) = (
-    table.hline(stroke: 0.4pt),
-    table.cell(colspan: 4, inset: (x: 0pt, y: 0.5em), [*#paper.title*#h(1fr)#outcome(paper)]),
-    table.hline(stroke: hairline),
-    ..paper.children.map(item => {
-      let name = item.children.first()
-      (one(name), item.shows, if item.outcome.first().kind == "text" { text(fill: muted, outcome(item)) } else { outcome(item) }, page-of(name))
-    }).flatten(),
+  set text(8.4pt)
+  set par(justify: false, leading: 0.45em)
+  let line(item) = {
+    let name = item.children.first()
+    (one(name), (item.shows, ..item.outcome.map(one)).join(" "), page-of(name))
+  }
+  let half(items) = grid(
+    columns: (auto, 1fr, auto), align: (left, left, right), column-gutter: 0.7em, row-gutter: 0.55em,
+    ..items.map(line).flatten(),
   )
-  table(
-    columns: (auto, 1fr, auto, auto),
-    align: (left, left, left, right),
-    column-gutter: 1.2em,
-    inset: (x: 0pt, y: 0.32em),
-    stroke: none,
-    table.header(table.hline(stroke: 0.8pt), ..([Item], [Shows], [Verdicts], [Page]).map(emph)),
-    ..node.children.map(rows).flatten(),
-    table.hline(stroke: 0.8pt),
-  )
+  grid(columns: (1fr, 1fr), gutter: 2em, ..node.children.chunks(calc.ceil(node.children.len() / 2)).map(half))
 }
 
 #let entry(node, body) = {
@@ -221,10 +224,7 @@
   else if kind == "paragraph" { parbreak() + inner() + parbreak() }
   else if kind == "em" { emph(inner()) }
   else if kind == "strong" { strong(inner()) }
-  else if kind == "heading" {
-    if node.level == 1 { place.flush() }
-    [#heading(level: node.level, inner())#label(node.id)]
-  }
+  else if kind == "heading" [#heading(level: node.level, inner())#label(node.id)]
   else if kind == "link" { link(destination(node.target), inner()) }
   else if kind == "file" { link(node.target, node.name) }
   else if kind == "code_inline" { raw(node.text) }
@@ -239,8 +239,9 @@
   else if kind == "list_item" { inner() }
   else if kind == "formula" { formula(node) }
   else if kind == "image" { picture(node) }
-  else if kind in ("figure", "captioned_table") { displayed((node,), all) }
-  else if kind == "row" { displayed(node.children, all) }
+  else if kind in ("figure", "captioned_table") { block(spacing: 1.4em, exhibit(node, all)) }
+  else if kind == "group" { group(node, all) }
+  else if kind == "outcomes" { outcomes(node, one) }
   else if kind == "table" { ruled-table(node, all) }
   else if kind == "settings" { text(8.8pt, details(node.details, 10em)) }
   else if kind == "verdict" { verdict(node, inner()) }

@@ -9,18 +9,19 @@ from scipy.optimize import minimize_scalar
 from scipy.special import ndtr
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from gaussrisk import Estimate, rlzee_error
+from gaussrisk import Estimate, rlzee_error, simulate_rlzee
 from gaussrisk.classifiers.perceptron import SingleLayerPerceptron
 from gaussrisk.errors import UnreliableError
+from gaussrisk.gaussian.training_sets import TrainingSets
 from gaussrisk.kinds import running
 from gaussrisk.kinds.base import parse_experiment
 from gaussrisk.kinds.results import Results, drawings
 from gaussrisk.papers.diciunas2001.example1 import Case, case_means, place, run_trials
 from gaussrisk.papers.diciunas2001.landscape import local_extrema
-from gaussrisk.papers.diciunas2001.training import Trial, descend
+from gaussrisk.papers.diciunas2001.training import Perceptron, Trial, perceptrons
 from gaussrisk.plotting.theme import theme
 from gaussrisk.rlzee.rejection import separating_hyperplanes
-from gaussrisk.rlzee.training import class_means, hyperplane_error, signed_points
+from gaussrisk.rlzee.training import class_means, hyperplane_error
 
 HALF = 1.5 * math.sqrt(2)
 REPORTED = {"reported_kept": 134, "reported_error": 0.1242}
@@ -75,6 +76,7 @@ SMALL = {
         "target_se": 0.01,
         "gain_n_over_p": 2,
         "gain_m2": 20,
+        "gain_sets": 100,
     },
     "descent": {
         "p": 3,
@@ -243,20 +245,19 @@ def test_centring_meets_the_reference_values_on_both_sides():
     assert table["centred_is_best"].tolist() == [False, True]
 
 
-def test_descent_stops_at_the_first_step_without_a_training_error():
+def test_a_shifted_perceptron_stops_at_the_first_step_without_a_training_error():
     noise, y = separable_noise(2, 10, 4, 40)
-    sets = noise + class_means(2, 4, 2, 1)[y]
-    ended = descend(
-        signed_points(sets, y == 1), np.zeros((len(sets), 3)), np.full(len(sets), 0.1), 150
-    )
-    assert 0 < np.isnan(ended[1]).sum() < len(sets)
-    for X, weights, steps in zip(sets, *ended, strict=True):
-        epochs = int(np.fmin(steps, 150))
-        model = SingleLayerPerceptron(epochs=epochs).fit(X, y)
-        np.testing.assert_allclose(weights, [*model.coef_[0], *model.intercept_], atol=1e-10)
-        assert (model.score(X, y) == 1) == np.isfinite(steps)
+    sets = TrainingSets(noise + class_means(2, 4)[y], y)
+    (trained,) = perceptrons([Perceptron((2, 1), 0, 0.1)], 150)
+    fitted = trained.fit(sets, np.zeros(sets.size, int))
+    assert 0 < np.isnan(fitted.extras["steps"]).sum() < sets.size
+    for X, rule, steps in zip(sets.points, fitted.each(), fitted.extras["steps"], strict=True):
+        epochs, shifted = int(np.fmin(steps, 150)), X + np.array([2, 1])
+        model = SingleLayerPerceptron(epochs=epochs).fit(shifted, y)
+        np.testing.assert_allclose(rule(X), model.decision_function(shifted), atol=1e-9)
+        assert (model.score(shifted, y) == 1) == np.isfinite(steps)
         if epochs > 1:
-            assert SingleLayerPerceptron(epochs=epochs - 1).fit(X, y).score(X, y) < 1
+            assert SingleLayerPerceptron(epochs=epochs - 1).fit(shifted, y).score(shifted, y) < 1
 
 
 def test_a_faultless_start_is_as_likely_as_the_denominator_of_eq_19():
@@ -297,3 +298,27 @@ def test_eq_19_meets_its_limit_and_the_gain_from_an_offset_vanishes():
     assert pooled.loc[2, "error"] < 0.25
     gain = tables["gain"].set_index("p")["gain"]
     assert 0 < gain[2000] < gain[2] / 1000
+
+
+def test_the_paired_per_set_gain_meets_that_of_exact_draws_in_the_plane():
+    row = run("limit", p=2, gain_n_over_p=5, gain_m2=11.068, delta=18**0.5, gain_sets=6000)[
+        "per-set-gain"
+    ].iloc[0]
+    centred, shifted = (
+        simulate_rlzee(2, 10, 18**0.5, 0, m2, average="per-set", target_se=1e-4)
+        for m2 in (0, 11.068)
+    )
+    assert row["gain"] == pytest.approx(row["centred_error"] - row["shifted_error"])
+    assert row["uncertainty"] < 3e-4
+    assert_near(row, centred.value - shifted.value, 1.5e-4, column="gain")
+
+
+def test_a_case_may_be_simulated_further_and_an_inseparable_ratio_gets_no_per_set_gain():
+    cases = [
+        {"n_over_p": 1, "m1": 3, "m2": 0},
+        {"n_over_p": 1, "m1": 9, "m2": 0, "simulated_up_to": 4},
+    ]
+    tables = run("limit", p=[2, 4], cases=cases, simulated_up_to=2, gain_n_over_p=20)
+    simulated = tables["main"].query("average == 'per-set'")
+    assert simulated[["m1", "p"]].to_numpy().tolist() == [[3, 2], [9, 2], [9, 4]]
+    assert tables["per-set-gain"].empty

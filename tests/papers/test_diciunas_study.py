@@ -18,6 +18,7 @@ from gaussrisk.report.chapters import write_chapter
 from gaussrisk.report.ledger import read_ledger, write_ledger
 from gaussrisk.report.paper import find_paper
 from gaussrisk.report.study import StudyResults
+from gaussrisk.report.verdicts import WITHHELD
 from gaussrisk.resources import resource
 
 STUDY = load_study(resource("config", "studies", "diciunas2001.yaml"))
@@ -29,7 +30,7 @@ LESS_EFFORT = {
     "general-check": {"target_se": 4e-3},
     "per-set": {"target_se": 2e-3},
     "per-set-far": {"target_se": 2e-3},
-    "limit": {"target_se": 0.02},
+    "limit": {"target_se": 0.02, "cases": [{"n_over_p": 1, "m1": 20, "m2": 0}], "gain_sets": 6000},
     "starts": {"replications": 600},
     "rivals": {"replications": 400},
     "descent": {"replications": 600},
@@ -43,6 +44,7 @@ CORRUPTIONS = {
     "centred-density": (YES, "plane", "centred", ALL, "printed_density = printed_density * 2", NO),
     "per-set": (NO, "per-set", "main", ALL, "error = pooled_exact", YES),
     "offsets": (YES, "plane", "rotation", "point == 'c1'", "new_x2 = -new_x2", NO),
+    "formula": (YES, "general-check", "main", "p == 50", "error = error * 1.05", PARTLY),
     "formula-plane": (YES, "table1-check", "main", ALL, "error = error + 2 * uncertainty", NO),
     "formula-general": (YES, "general-check", "main", "p == 50", "error = error * 1.05", NO),
     "acceptance": (YES, "example1", "experiment", ALL, "acceptance = acceptance * 1.1", NO),
@@ -53,7 +55,8 @@ CORRUPTIONS = {
     "least-at-infinity": (YES, "fig02", "main", "m1 == m2 == 4", "error = 0.04", NO),
     "ridge": (PARTLY, "landscape", "main", ALL, "m2 = m1 ** 0.5", NO),
     "centred-not-best": (YES, "per-set", "main", "m2 == 20", "error = 0.05", PARTLY),
-    "higher-dimensions": (YES, "centring", "main", "p > 9", "centred_is_best = True", PARTLY),
+    "higher-dimensions": (YES, "limit", "per-set-gain", "p == 8", "gain = 0.0", PARTLY),
+    "random-lines": (YES, "plane", "main", ALL, "p_value = 1e-9", NO),
     "line-distance": (YES, "plane", "main", "quantity == 'distance'", "p_value = 1e-9", NO),
     "line-angle": (YES, "plane", "main", "quantity == 'angle'", "p_value = 1e-9", NO),
     "example-offsets": (YES, "example1", "main", ALL, "m2 = m2 + 0.01", NO),
@@ -62,20 +65,13 @@ CORRUPTIONS = {
     "example-counts": (YES, "example1", "joint", ALL, "counts_percentile = 99.5", NO),
     "example-agreement": (PARTLY, "example1", "main", "m1 > 0", "error = 0.12", YES),
     "example-poor-lines": (YES, "example1", "experiment", ALL, "poor_share = 1 - poor_share", NO),
-    "few-points": (YES, "rivals", "main", ALL, "error = 0.49", NO),
+    "few-points": (PARTLY, "rivals", "main", ALL, "error = 0.49", NO),
     "fisher-fails": (PARTLY, "rivals", "main", "classifier == 'fisher'", "error = 0.4", YES),
     "perceptron-bound": (PARTLY, "rivals", "main", "start_sd == 0", "error = 0.4", NO),
     "beats-perceptron": (YES, "starts", "main", "start_sd >= 0", "error = 0.49", NO),
     "better-start": (YES, "descent", "starts", SHIFTED, "good_share = 0.3", NO),
     "learns-faster": (PARTLY, "descent", "main", SHIFTED, "net_slower_share = 0.9", YES),
-    "start-is-cause": (
-        PARTLY,
-        "descent",
-        "controls",
-        "moved == 'both'",
-        "net_slower_share = 0.0",
-        YES,
-    ),
+    "start-is-cause": (NO, "descent", "controls", "moved == 'both'", "median_steps = 4.0", YES),
 }
 
 
@@ -100,6 +96,13 @@ def chapter(folder, experiments):
     parts = written.parts.values()
     words = " ".join(markup.plain_text(markup.parse(part)) for part in parts)
     return {entry.id: entry.verdict for entry in written.claims}, words
+
+
+def corrupted(name, key, rows, assignment):
+    table = results(name).table(key)
+    chosen = table.eval(rows)
+    table = table.mask(chosen, table.eval(assignment), axis=0) if assignment else table[~chosen]
+    return replace(results(name), tables={**results(name).tables, key: table})
 
 
 def everything():
@@ -127,11 +130,35 @@ def test_a_corrupted_result_flips_the_verdict(claim):
     run = {name: results(name) for name in claim.uses}
     assert claim.judge(run, PAPER.printed).verdict == before
 
-    table = run[name].table(key)
-    chosen = table.eval(rows)
-    table = table.mask(chosen, table.eval(assignment), axis=0) if assignment else table[~chosen]
-    run[name] = replace(run[name], tables={**run[name].tables, key: table})
+    run[name] = corrupted(name, key, rows, assignment)
     assert claim.judge(run, PAPER.printed).verdict == after != before
+
+
+def test_the_pooled_error_bears_on_the_verdict_for_more_dimensions_too():
+    claim = next(claim for claim in CLAIMS if claim.id == "higher-dimensions")
+    centring = corrupted("centring", "main", "p > 9", "centred_is_best = True")
+    assert claim.judge(everything() | {"centring": centring}, PAPER.printed).verdict == PARTLY
+
+
+@pytest.mark.parametrize(
+    ("statement", "corruption"),
+    [
+        ("wider still", ("per-set-far", "main", ALL, "error = pooled_exact")),
+        ("shrinks at each doubling", ("limit", "main", "p == 16", "error = 0.3")),
+        ("falls as", ("limit", "gain", "p == 1024", "gain = gain * 2")),
+        ("that gain vanishes", ("limit", "per-set-gain", "p == 32", "gain = 0.01")),
+        ("the error climbs", ("landscape", "far", "m1 == 300", "error = 0.05")),
+        ("middle range", ("landscape", "far-ridge", ALL, "m2 = power_law")),
+        ("they overstate", ("per-set", "main", "m1 == 4", "error = 0.2")),
+        ("costs steps", ("descent", "controls", "moved == 'start'", "median_steps = 1.0")),
+    ],
+)
+def test_a_statement_that_fails_is_not_printed(tmp_path, statement, corruption):
+    usual, words = chapter(tmp_path, everything())
+    assert statement in words
+    verdicts, words = chapter(tmp_path, everything() | {corruption[0]: corrupted(*corruption)})
+    assert verdicts == usual
+    assert statement not in words
 
 
 @pytest.mark.parametrize("name", ["table1-check", "per-set"])
@@ -154,7 +181,8 @@ def test_table1_marks_the_five_cells_that_differ_in_the_last_digit():
 def test_the_text_opens_with_the_two_averages_and_leaves_no_value_out(tmp_path):
     verdicts, words = chapter(tmp_path, everything())
     assert "not comparable" not in verdicts.values()
-    assert "it is the annealed average" in words
+    assert "more weight to training sets that are easy to separate" in words
+    assert WITHHELD not in words
     assert not re.search(r"\b(nan|None|inf)\b", words)
 
 
@@ -181,13 +209,13 @@ def test_with_other_settings_the_text_states_none_of_the_papers_outcomes(tmp_pat
     _, usual = chapter(tmp_path, everything())
     _, words = chapter(tmp_path, changed)
     outcomes = [
-        "times the second",
-        "local minimum of",
+        "times that error",
+        "confirms the minimum",
         "do not round",
-        "explains part of it",
+        "costs steps by itself",
         "at their edge",
     ]
-    for outcome in [*outcomes, "at every p that we tried", "because of the set that was drawn"]:
+    for outcome in [*outcomes, "at each p that we tried", "because of the set that was drawn"]:
         assert outcome in usual
         assert outcome not in words
     assert not facts.table1(changed["table1"], PAPER.printed).marked.any(axis=None)

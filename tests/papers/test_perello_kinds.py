@@ -270,8 +270,8 @@ def test_iris_fits_agree_with_scikit_learns_and_errors_with_three_gaussians(resu
 
 
 def test_the_area_that_setosa_moves_agrees_with_random_points(results):
-    frame = rows(results["iris"], "frame", case="versicolor")
-    area = np.random.default_rng(0).uniform(frame["low"], frame["high"], (40_000, 2))
+    box = results["iris"].table("box")
+    area = np.random.default_rng(0).uniform(box["low"], box["high"], (40_000, 2))
     said = [
         LinearDiscriminantAnalysis().fit(*shown(results["iris"], case)).predict(area)
         for case in ("rest", "versicolor")

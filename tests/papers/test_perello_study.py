@@ -46,9 +46,13 @@ def test_the_shipped_study_has_the_settings_that_the_claims_assume(results):
     assert PAPER.printed["settings"].keys() == results.keys()
     assert PAPER.departures(StudyResults(NAME, "", results), results) == []
     for name, settings in SHIPPED["experiments"].items():
-        assert int(settings.get("replications", 200)) >= (40 if name == "training" else 200)
+        assert int(settings.get("replications", 200)) >= (30 if name == "training" else 200)
         if name != "illustrations":
-            assert settings.keys() - PAPER.printed["settings"][name].keys() == {"replications"}
+            free = {"penalties", "rates"} if name == "training" else set()
+            assert settings.keys() - PAPER.printed["settings"][name].keys() == {
+                "replications",
+                *free,
+            }
 
 
 def test_the_study_specifies_the_printed_classes(results):
@@ -78,6 +82,7 @@ def test_only_ucis_copy_truncated_gives_tables_4_to_6(results):
 # For each claim: the table, column and rows to overwrite, the new value, and the verdict it gives.
 LDA, QDA, SLP = (f"classifier == '{name}'" for name in ("lda", "qda", "slp"))
 SVM, RBF = "classifier == 'svm-linear'", "classifier == 'svm-rbf'"
+ON_B, ABSOLUTE = "case.str.startswith('correlated')", "case.str.endswith('absolute')"
 CORRUPTIONS = {
     "qda-optimal": ("curves", "error", QDA, 0.2, NO),
     "lda-optimal": ("main", "error", LDA, 0.178, NO),
@@ -89,21 +94,16 @@ CORRUPTIONS = {
     "quadratic-kernel": ("curves", "error", "classifier == 'svm-quadratic'", 0.2, NO),
     "rbf-kernel": ("curves", "error", RBF, 0.087, PARTLY),
     "heights-lda": ("fits", "position", LDA, 0.51, NO),
-    "heights-slp": ("fits", "position", SLP, 0.49, NO),
+    "heights-slp": ("fits", "position", SLP, 0.49, PARTLY),
     "heights-svm-linear": ("fits", "position", SVM, 0.51, NO),
+    "heights": ("fits", "position", LDA, 0.51, PARTLY),
     "heights-inseparable": ("samples", "separable", "replication < 3", True, PARTLY),
     "table2-priors": ("table2", "specified", "quantity == 'prior'", 0.002, NO),
     "priors-separable": ("samples", "separable", "case == 'across'", False, NO),
     "lda-orthogonal": ("fits", "tilt", LDA, 6, NO),
     "lda-nearer-small": ("fits", "position", LDA, 0.51, NO),
-    "slp-ignores-small": (
-        "fits",
-        "ignores_class_0",
-        "classifier.str.contains('steps')",
-        False,
-        PARTLY,
-    ),
-    "slp-varies": ("main", "position_sd", "penalty >= 0", 0.2, YES),
+    "slp-ignores-small": ("fits", "ignores_class_0", "case == 'priors'", True, YES),
+    "slp-varies": ("main", "position_iqr", "start_sd > 0", 0.02, NO),
     "slp-as-large-grows": ("main", "class_0_error", "case == 'control'", 0.9, NO),
     "svm-nearer-small": ("fits", "position", f"{SVM} and case == 'along'", 0.51, NO),
     "svm-varies": ("main", "position_sd", SVM, 0.05, NO),
@@ -115,14 +115,15 @@ CORRUPTIONS = {
     "qda-axis": ("fits", "class_1_axis", QDA, 52, NO),
     "qda-three-regions": ("fits", "regions", QDA, 2, NO),
     "correlated-separable": ("samples", "separable", "case == 'square'", False, PARTLY),
-    "slp-errs": ("fits", "errs", "case == 'correlated'", False, NO),
-    "slp-crosses": ("fits", "crosses_a_class", "case == 'correlated'", True, YES),
-    "c-unimportant": ("main", "class_1_error", "classifier == 'svm-rbf, C = 1000'", 0.5, NO),
-    "gamma-support": ("main", "support_vectors", "case == 'square'", 30, NO),
+    "slp-errs": ("fits", "errs", ON_B, False, NO),
+    "slp-crosses": ("fits", "crosses_a_class", ON_B, True, YES),
+    "c-unimportant": ("main", "class_1_error", "C == 1000", 0.5, NO),
+    "gamma-support": ("main", "support_vectors", ON_B, 30, NO),
     "gamma-harmless": ("fits", "pieces", "pieces > 0", 1, YES),
     "table4": ("table4", "value", "row == 'mean' and column == 'sepal length'", 5.005, PARTLY),
     "table5": ("table5", "value", "row == 'mean'", 1, NO),
     "table6": ("table6", "value", "row == 'petal width'", 0.05, NO),
+    "iris-tables": ("table5", "value", "row == 'mean'", 1, PARTLY),
     "iris-separability": ("separability", "separable", "species == 'virginica'", True, PARTLY),
     "iris-features": ("pairs", "missed", "first == 'sepal width'", 20, NO),
     "iris-covariances": ("gaussians", "yy", "case == 'versicolor' and `class` == 'A'", 0.6, NO),
@@ -131,8 +132,9 @@ CORRUPTIONS = {
     "iris-discriminants-alike": ("differences", "area", "case == 'versicolor'", 0.07, PARTLY),
     "iris-slp-unmoved": ("observed", "area_moved_by_setosa", SLP, 0.2, PARTLY),
     "iris-svm-rbf-unmoved": ("observed", "area_moved_by_setosa", "case == 'rest'", 0.2, NO),
+    "iris-unmoved": ("observed", "area_moved_by_setosa", "case == 'rest'", 0.2, NO),
     "model-helps": ("fits", "error", LDA, 0.001, NO),
-    "slp-worst": ("main", "error", "penalty >= 0", 1e-6, NO),
+    "slp-worst": ("fits", "error", "classifier.str.startswith('slp')", 1e-7, NO),
     "iris-discriminants-moved": ("observed", "area_moved_by_setosa", LDA, 0.01, PARTLY),
     "robust-to-samples": ("observed", "area_moved_by_setosa", RBF, 0.2, PARTLY),
 }
@@ -146,11 +148,54 @@ def test_claims_have_distinct_ids():
 def test_a_corrupted_result_flips_the_verdict(results, claim):
     key, column, where, value, verdict = CORRUPTIONS[claim.id]
     (name,) = claim.uses
-    table = results[name].table(key)
-    table.loc[table.eval(where), column] = value
-    corrupted = replace(results[name], tables={**results[name].tables, key: table})
+    changed = corrupted(results[name], key, column, where, value)
     assert claim.judge({name: results[name]}, PAPER.printed).verdict != verdict
-    assert claim.judge({name: corrupted}, PAPER.printed).verdict == verdict
+    assert claim.judge({name: changed}, PAPER.printed).verdict == verdict
+
+
+def corrupted(results, key, column, where, value):
+    table = results.table(key)
+    table.loc[table.eval(where), column] = value
+    return replace(results, tables={**results.tables, key: table})
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [claim for claim in CLAIMS if claim.where == "Section 4.3.3" and claim.id != "class-ratio"],
+    ids=lambda claim: claim.id,
+)
+def test_each_statement_on_table_3s_classes_is_judged_under_both_readings(results, claim):
+    key, column, where, value, _ = CORRUPTIONS[claim.id]
+    (name,) = claim.uses
+    if claim.id == "correlated-separable":
+        where = "replication >= 0"
+    if claim.id in ("slp-errs", "slp-crosses"):  # true of one reading is not true of both
+        results = {name: corrupted(results[name], key, column, ON_B, True)}
+        value = False
+    changed = corrupted(results[name], key, column, f"{where} and {ABSOLUTE}", value)
+    assert claim.judge({name: changed}, PAPER.printed) != claim.judge(results, PAPER.printed)
+
+
+def test_one_way_of_training_in_which_a_claim_fails_makes_it_partly(results):
+    claim = next(claim for claim in CLAIMS if claim.id == "slp-ignores-small")
+    always = corrupted(results["training"], "fits", "ignores_class_0", "case == 'priors'", True)
+    but_one = corrupted(always, "fits", "ignores_class_0", SLP, False)
+    assert claim.judge({"training": but_one}, PAPER.printed).verdict == PARTLY
+
+
+def test_a_random_start_and_not_the_sample_makes_the_boundary_vary(results):
+    from_zero, from_random = (
+        facts.descents(results["training"], "position_iqr", sd) for sd in (0, 1)
+    )
+    assert from_zero.loc[10, 0] < 0.01 < 0.05 < from_random.loc[10, 0]
+    errors = facts.outcome_map(results["training"], "class_0_error")
+    assert (errors.loc["converged"] > 0.5).tolist() == [False, False, True, True]
+    assert (errors.loc["svm"] > 0.5).tolist() == [False, False, False, True]
+
+
+def test_the_two_figures_of_iris_share_their_axes(results):
+    frames = results["iris"].table("frame").groupby("label")[["low", "high"]]
+    assert (frames.nunique() == 1).all(axis=None)
 
 
 def chapter(results, folder):
@@ -165,10 +210,27 @@ def chapter(results, folder):
 def test_the_text_places_every_figure_and_table(results, tmp_path):
     _, nodes, words = chapter(results, tmp_path)
     labels = [node["item"] for node in nodes if node.get("item")]
-    assert [label for label in labels if "Fig" in label] == [f"Figure {k}" for k in range(1, 15)]
+    figures = [f"Figure {k}" for k in (*range(9, 15), *range(1, 9))]
+    assert [label for label in labels if "Fig" in label] == figures
     assert [label for label in labels if "Tab" in label] == [f"Table {k}" for k in range(1, 7)]
     assert "cannot be covariances" in words
     assert "strong penalty" in words
+
+
+@pytest.mark.parametrize(
+    ("statement", "column", "where", "value"),
+    [
+        ("has a steady boundary", "class_0_error", f"{SLP} and case == 'priors'", 0.04),
+        ("rather than the sample", "position_iqr", "start_sd == 0 and epochs == 100", 0.3),
+        ("loses most of the small class", "class_0_error", "C == 0.1 and case == 'priors'", 0.9),
+    ],
+)
+def test_a_statement_that_fails_is_not_printed(results, tmp_path, statement, column, where, value):
+    # Six samples are too few for the spread from a random start to be sure.
+    training = corrupted(results["training"], "main", "position_iqr", "start_sd > 0", 0.2)
+    assert statement in chapter(results | {"training": training}, tmp_path)[2]
+    training = corrupted(training, "main", column, where, value)
+    assert statement not in chapter(results | {"training": training}, tmp_path)[2]
 
 
 def test_the_text_drops_what_a_changed_study_does_not_bear_out(results, tmp_path):
@@ -184,5 +246,5 @@ def test_the_text_drops_what_a_changed_study_does_not_bear_out(results, tmp_path
     assert unjudged == {
         c.id for c in CLAIMS if c.uses[0] in ("correlated", "priors", "iris", "training")
     }
-    for phrase in ("strong penalty", "cannot be covariances", "visible harm", "UCI"):
+    for phrase in ("strong penalty", "cannot be covariances", "UCI’s copy gives"):
         assert phrase not in words

@@ -51,7 +51,7 @@ def test_the_index_is_given_every_item_of_a_paper(study):
 
 
 def test_the_article_and_the_page_keep_to_their_limits(report, pages):
-    assert len(pages) <= 24
+    assert len(pages) <= 18
     assert report.stat().st_size < 10_000_000
 
 
@@ -69,13 +69,14 @@ def test_the_first_page_and_the_bookmarks_lead_to_every_item(pdf, pages, labels)
     for label in labels:
         (page,) = (number for number, words in enumerate(pages, 1) if f"{label}. " in words)
         assert marked[label] == page
-        row = rf"{label} \D.{{0,120}}?(reproduced|partly|rebuilt) ?(\d+) (?!partly|not)"
-        assert re.search(row, pages[0])[2] == str(page)
+        assert re.search(rf"{label} ?\D+(\d+)", pages[0].partition("Index of")[2])[1] == str(page)
 
 
-def test_each_papers_items_stand_in_its_own_order(report, labels):
+def test_each_papers_items_keep_their_order_but_the_textbook_figures_go_last(report, labels):
     captions = re.findall(r"<figcaption><a [^>]*><b>(.*?)\.</b>", report.read_text())
-    assert [caption for caption in captions if caption in labels] == labels
+    textbook = [f"Perelló Figure {number}" for number in range(1, 9)]
+    expected = sorted(labels, key=lambda label: label in textbook)
+    assert [caption for caption in captions if caption in labels] == expected
     assert len(set(captions)) == len(captions)
 
 
@@ -87,4 +88,48 @@ def test_the_abstract_counts_results_and_not_checks(pages, claims):
 
 
 def test_no_reference_or_value_is_missing(pages):
-    assert not re.search(r"did not make|\b(nan|None|inf)\b", " ".join(pages))
+    assert not re.search(r"did not make|does not bear it out|\b(nan|None|inf)\b", " ".join(pages))
+
+
+def test_the_supplement_withholds_no_statement_of_a_full_run(report, claims):
+    if list(claims["study"].unique()) == ["toy"]:
+        pytest.skip("Set GAUSSRISK_REPORT to the report.html of a full run.")
+    assert "does not bear it out" not in report.read_text()
+
+
+def test_each_table_of_claims_has_the_totals_of_its_rows(report, claims):
+    found = re.findall(
+        r"that we count\. (.*?)\. Each.*?<tbody>(.*?)</tbody>", report.read_text(), re.S
+    )
+    results = claims[claims["role"] == "result"].groupby("study", sort=False)["verdict"]
+    for (totals, rows), (_, verdicts) in zip(found, results, strict=True):
+        assert re.findall('class="verdict .*?">(.*?)<', rows) == list(verdicts)
+        stated = dict(total.split(": ") for total in totals.lower().split("; "))
+        assert stated == verdicts.value_counts().astype(str).to_dict()
+
+
+def test_figures_that_are_compared_share_a_page(pages, labels):
+    for author, numbers in ("Dičiūnas", [4, 5, 6]), ("Perelló", [10, 11]), ("Perelló", [13, 14]):
+        captions = [f"{author} Figure {number}. " for number in numbers]
+        if captions[0][:-2] in labels:
+            assert any(all(caption in page for caption in captions) for page in pages)
+
+
+def test_no_page_of_the_article_is_half_blank(pdf, claims):
+    if list(claims["study"].unique()) == ["toy"]:
+        pytest.skip("Set GAUSSRISK_REPORT to the report.html of a full run.")
+    for number, page in enumerate(pdf.pages, 1):
+        # The lowest line is the footer, and a caption stands below its figure.
+        _, last, *_ = sorted(heights_of_lines(page))
+        assert last < 0.4 * page.mediabox.height, f"page {number}"
+
+
+def heights_of_lines(page):
+    heights = set()
+
+    def note(words, page_matrix, text_matrix, font, size):
+        if words.strip() and "Libertinus" in font["/BaseFont"]:  # and not a figure's lettering
+            heights.add(round(pypdf.mult(text_matrix, page_matrix)[5]))
+
+    page.extract_text(visitor_text=note)
+    return heights

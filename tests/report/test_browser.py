@@ -80,7 +80,7 @@ def test_the_supplement_is_folded_until_a_link_leads_into_it(browser, alone):
         page = context.new_page()
         page.goto(alone.as_uri())
         expect(page.locator("#supplement")).to_be_hidden()
-        page.locator("#index a[href^='#claim-']").first.click()
+        page.locator(".outcomes a").first.click()
         expect(page.locator(".claim:target")).to_be_in_viewport()
 
 

@@ -7,8 +7,10 @@ import pypdf
 import pytest
 import typst
 
+import gaussrisk
 from gaussrisk.report import build
 from gaussrisk.report.markup import one_line
+from gaussrisk.report.verdicts import WITHHELD
 
 
 def squeezed(text):
@@ -21,7 +23,8 @@ def html_text(run):
 
 
 def pdf_text(run):
-    pages = [page for file in (run.pdf, run.supplement) for page in pypdf.PdfReader(file).pages]
+    files = {file.read_bytes(): file for file in (run.pdf, run.supplement)}.values()
+    pages = [page for file in files for page in pypdf.PdfReader(file).pages]
     return squeezed("".join(page.extract_text() for page in pages))
 
 
@@ -43,15 +46,16 @@ def text(request, built):
 
 
 def test_the_parts_come_in_order(text):
-    article = ["Abstract", "The line rises as printed.", "Index", "On lines"]
-    article += ["Toye Figure 7 A line rebuilt", "Toye Table 1 Its heights reproduced", "Methods"]
-    article += ["(19)", "The “slope” is", "20.0% for plain in Figure 7. reproduced"]
-    article += ["Our findings", "Discussion", "See Figure A1.", "It is only a line."]
+    article = ["Abstract", "The line rises as printed.", "without the pictures", "Index"]
+    article += ["Toye Figure 7 A line", "Methods", "(19)", "Our findings", "On lines"]
+    article += ["The “slope” is", "20.0% for plain in Figure 7. It never falls.", "Reproduced: 1."]
+    article += ["It ends at 0.20. reproduced", "Discussion", "See Figure A1.", "It is only a line."]
+    article += [f"gaussrisk {gaussrisk.__version__}, a Python library under the MIT licence"]
     own = ["{from: 0, to: 1, points: 101}", "Figure 1. The line of", "of 101 rows."]
     own += ["0.11 0.0110 ± 0.0012 other"]
-    works = ["References", "Cover, T. M. (1965).", "Toye, A. (1999). On lines. Nowhere.", "Supp"]
-    supplement = ["The other line is lower.", "Figure S1. The same line again."]
-    supplement += ["Further experiment: third", "Notes from this run", "Mind the gap."]
+    works = ["References", "Cover, T. M. (1965).", "Toye, A. (1999). On lines. Nowhere."]
+    works += ["A line is straight.", "supplement"]
+    supplement = ["Figure S1. The same line again.", "Further experiment: third", "Mind the gap."]
     supplement += ["Results of Toye (1999)", "Within 0.01. Statistic 0.2000 ± 0.0012"]
     supplement += ["Supporting checks", "The paper leaves it out.", "exact 1 2.0 1.0 90"]
     assert_in_order(article + own + works + supplement, text)
@@ -67,6 +71,7 @@ def test_the_parts_come_in_order(text):
         "Table A1 repeats Toye Table 1, and Figure S1 repeats the line",
         "(Cover 1965; Seung et al. 1992)",
         "The line ends at its printed height. end",
+        "Table A2. The results of Toye (1999) that we count.",
     ],
 )
 def test_labels_references_and_claims_stand_once(text, words):
@@ -126,26 +131,45 @@ def test_the_same_inputs_give_the_same_bytes_in_any_folder(built, run):
 
 @pytest.mark.parametrize("name", ["mine", "toy"])
 def test_a_users_study_gets_no_word_of_papers_whatever_its_name(run, name):
-    text = html_text(run.add(name, "My study", {"mine": {}}).judge().build())
-    assert text.startswith("Mystudy")
-    assert squeezed("What was run mine") in text
-    assert not re.search("paper|claim|addition|Abstract|Index|References|Supplement|†", text)
+    run.add(name, "My study", {"mine": {}}).judge().build()
+    source = re.sub('base64,[^"]*', "", run.html.read_text())
+    for text in html_text(run), pdf_text(run):
+        assert_in_order(["My study", "What was run", "mine", "Provenance", "seed 3"], text)
+        assert not re.search("addition|Abstract|Index|References|†", text)
+        assert not re.search("paper|claim|verdict|supplement", text + source, re.IGNORECASE)
+    assert run.supplement.read_bytes() == run.pdf.read_bytes()
 
 
-def test_a_changed_setting_turns_the_prose_and_the_index_to_not_comparable(run):
-    text = html_text(run.add("toy", "On lines", {"line": {"slope": 2}}).judge().build())
+def test_a_changed_setting_drops_the_prose_and_shows_the_settings_and_notes(run):
+    run.add("toy", "On lines", {"line": {"slope": 2}}, notes=["Mind the gap."])
+    text = html_text(run.judge().build())
     parts = ["A line not comparable", "Its heights not comparable"]
     parts += ["printed height. Not judged: experiment line differs from the paper in slope."]
-    assert_in_order([*parts, "See a figure or table that this run did not make."], text)
-    assert not re.search("risesasprinted|“slope”", text)
+    parts += ["See a figure or table that this run did not make."]
+    assert_in_order([*parts, "Changed experiment: line", "slope 2", "Mind the gap."], text)
+    assert not re.search("risesasprinted|“slope”|leftouthere", text)
 
 
-def test_prose_written_for_another_verdict_gives_way_to_the_ledgers(run):
+def test_with_the_papers_settings_the_supplement_has_no_console_notes(run):
+    run.add("toy", "On lines", {"line": {}}, notes=["Mind the gap."])
+    assert squeezed("Mind the gap.") not in html_text(run.judge().build())
+
+
+def test_prose_written_for_another_verdict_is_withheld(run):
     ledger = run.add("toy", "On lines", {"line": {}}).judge().folder / "results/claims.csv"
     ledger.write_text(ledger.read_text().replace(",reproduced", ",partly"))
     text = html_text(run.build())
-    assert squeezed("printed height. It ends at 0.20. partly") in text
+    assert_in_order([WITHHELD, "Partly: 1.", "printed height. It ends at 0.20. partly"], text)
     assert not re.search("risesasprinted|“slope”", text)
+
+
+def test_a_trend_that_the_run_does_not_bear_out_is_withheld(run):
+    run.add("toy", "On lines", {"line": {}}).studies[0].experiments["line"].tables["main"].loc[
+        1, "error"
+    ] = 0.5
+    text = html_text(run.judge().build())
+    assert squeezed(f"in Figure 7. {WITHHELD}") in text
+    assert squeezed("It never falls.") not in text
 
 
 def test_a_row_that_is_not_reliable_is_marked_and_the_mark_explained(run):

@@ -60,3 +60,8 @@ def test_a_misspelt_name_is_an_error(tree):
 def test_a_faulty_formula_is_named():
     with pytest.raises(ValueError, match=r"\$alpah \+ 1\$ is not Typst maths"):
         typeset([("x", False), ("alpah + 1", True)])
+
+
+def test_our_own_text_gets_its_ranges_and_minus_signs():
+    plain = "Eq. 17-19: B's mean (-1, 2e-3) is non-centred"
+    assert markup.typographic(plain) == "Eq. 17–19: B’s mean (−1, 2e-3) is non-centred"

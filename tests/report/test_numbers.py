@@ -49,3 +49,8 @@ def test_rounding_loses_only_a_twentieth_of_the_uncertainty_or_the_seventh_digit
     formula = numbers.as_formula(written.replace(",", ""))
     read = float(formula.replace(" times 10^(", "e").removesuffix(")"))
     assert abs(read - value) <= max(0.0503 * error, 5.001e-6 * abs(value))
+
+
+def test_a_bound_is_rounded_outwards_unless_it_is_round_already():
+    up, down = numbers.FILTERS["up"], numbers.FILTERS["down"]
+    assert [up(0.064, 2), down(0.066, 2), up(0.07, 2), down(0.29, 2)] == [0.07, 0.06, 0.07, 0.29]

@@ -3,12 +3,13 @@
 A study named after a folder of ``papers/`` gets that folder's ``claims.CLAIMS`` in the ledger.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Literal
 
 from gaussrisk.kinds.results import Results
+from gaussrisk.text import listing
 
 
 class Verdict(StrEnum):
@@ -23,6 +24,11 @@ def verdict(*, holds: bool, partly: bool = False) -> Verdict:
     if holds:
         return Verdict.REPRODUCED
     return Verdict.PARTLY if partly else Verdict.NOT_REPRODUCED
+
+
+def all_or_some(holds: Collection[bool]) -> Verdict:
+    """Reproduced if a criterion holds in every case, and partly if in some."""
+    return verdict(holds=all(holds), partly=any(holds))
 
 
 @dataclass(frozen=True)
@@ -43,7 +49,8 @@ Printed = Mapping[str, Any]
 """The paper's ``printed.yaml``."""
 Judge = Callable[[Experiments, Printed], Finding]
 Role = Literal["result", "check"]
-"""What the paper reports, or what merely supports that, such as its arithmetic or a typo."""
+"""What the paper reports, or what merely supports that: its arithmetic, a textbook fact, a typo,
+or one part of a result that is counted as a whole."""
 
 
 @dataclass(frozen=True)
@@ -74,3 +81,32 @@ def claim(
 ) -> Callable[[Judge], Claim]:
     """Make a `Claim` of the function that judges it."""
     return lambda judge: Claim(id, where, claim, printed, criterion, uses, judge, role)
+
+
+def joint(
+    id: str,
+    parts: Sequence[Claim],
+    *,
+    where: str,
+    claim: str,
+    printed: str,
+    measured: Callable[[list[float]], str],
+) -> Claim:
+    """Count as one result what several checks judge piece by piece.
+
+    `measured` puts the values of their findings into words.
+    """
+
+    def judge(results: Experiments, printed: Printed) -> Finding:
+        findings = [part.judge(results, printed) for part in parts]
+        whole = [one.verdict == Verdict.REPRODUCED for one in findings]
+        some = any(one.verdict != Verdict.NOT_REPRODUCED for one in findings)
+        words = measured([one.value for one in findings])
+        return Finding(words, verdict(holds=all(whole), partly=some), sum(whole), 0)
+
+    criterion = (
+        f"The checks {listing([part.id for part in parts])} are each reproduced; partly, if one "
+        "is at least in part. The statistic counts those that are."
+    )
+    uses = tuple(dict.fromkeys(name for part in parts for name in part.uses))
+    return Claim(id, where, claim, printed, criterion, uses, judge)

@@ -45,7 +45,8 @@ def write_report(
     provenance
         What `gaussrisk.report.provenance.collect` returned.
     html, pdf, supplement
-        The files to replace, in one folder. The HTML holds what both PDFs do.
+        The files to replace, in one folder. The HTML holds what both PDFs do. Only an article has
+        a supplement. Without one, that path gets the report again, for programs that expect it.
     """
     document = compose(studies, claims_csv, provenance)
     for part in walk(document):
@@ -93,6 +94,8 @@ def as_pdfs(document: Node, report_name: str, supplement_name: str) -> tuple[byt
         inputs = {"document": json.dumps(document | volume | links), "folder": str(Path.cwd())}
         return cast(bytes, compiler.compile(sys_inputs=inputs))
 
+    if not document["article"]:
+        return (compile_volume(document["children"][0], "", {}),) * 2
     report, supplement = document["children"]
     supplement_pdf = compile_volume(supplement, report_name, {})
     pages = json.loads(compiler.query("<pages>", field="value", one=True))

@@ -9,16 +9,18 @@ from markupsafe import Markup
 from gaussrisk.kinds.base import NOTES
 from gaussrisk.kinds.results import Results
 from gaussrisk.report import citations, markup, verdicts
-from gaussrisk.report.exhibits import Exhibits, row
+from gaussrisk.report.exhibits import Exhibits, together
 from gaussrisk.report.ledger import Entry
-from gaussrisk.report.markup import Node, node, text
+from gaussrisk.report.markup import Node, node
 from gaussrisk.report.paper import Paper, paper_of
 from gaussrisk.report.settings import settings_list
 from gaussrisk.report.study import StudyResults
 from gaussrisk.resources import resource
 
 PARTS = {
-    "article.md.j2": ("abstract", "methods", "replication", "findings", "discussion", "limits"),
+    "article.md.j2": (
+        *("abstract", "methods", "findings", "replication", "discussion", "limits", "appendix"),
+    ),
     "supplement.md.j2": ("additions", "choices"),
 }
 """The templates in a paper's folder, and the parts of the report that each must set."""
@@ -44,6 +46,7 @@ def write_chapter(study: StudyResults, ledger: Sequence[Entry]) -> Chapter:
     paper = paper_of(study)
     claims = [entry for entry in ledger if entry.study == study.name]
     exhibits = Exhibits(study, paper.printed["author"] if paper else None)
+    changed = [name for name in study.experiments if paper and paper.departures(study, [name])]
     parts: dict[str, Markup] = {}
     items = []
     if paper:
@@ -51,7 +54,7 @@ def write_chapter(study: StudyResults, ledger: Sequence[Entry]) -> Chapter:
         names = _template_names(study, paper, stated, exhibits)
         for template, own in PARTS.items():
             parts |= markup.fill_parts(paper.folder / template, names, own)
-        items = [_item(label, study, paper, stated, exhibits) for label in paper.printed["items"]]
+        items = [_item(label, study, paper, exhibits) for label in paper.printed["items"]]
     remainder = markup.fill(
         resource("report", "templates", "experiments.md.j2"),
         {
@@ -59,6 +62,7 @@ def write_chapter(study: StudyResults, ledger: Sequence[Entry]) -> Chapter:
             "experiments": list(study.experiments.values()),
             "exhibits": exhibits,
             "notes": notes,
+            "changed": changed,
             "settings": lambda results: settings_list(
                 results.parameters.model_dump(mode="json", by_alias=True)
             ),
@@ -82,27 +86,28 @@ def _template_names(
         "as_printed": lambda *names: not paper.departures(study, names),
         "facts": paper.module("facts"),
         "claims": stated.claims,
-        "verdict": stated.badge,
+        "results_table": lambda: exhibits.results_table(
+            list(stated.claims.values()), citations.name(study.name)
+        ),
         "found": stated.found,
         "judged": stated.judged,
+        "checked": verdicts.checked,
         "figure": exhibits.figure,
         "table": exhibits.table,
-        "row": row,
+        "together": together,
         "ref": lambda name: markup.inline(exhibits.reference(name)),
         "cite": citations.cite,
         "citep": citations.cite_in_parentheses,
     }
 
 
-def _item(
-    label: str, study: StudyResults, paper: Paper, stated: verdicts.Verdicts, exhibits: Exhibits
-) -> Node:
-    """Say what one of the paper's figures or tables shows, and what became of it in this run."""
-    item = paper.printed["items"][label]
+def _item(label: str, study: StudyResults, paper: Paper, exhibits: Exhibits) -> Node:
+    """Say what one of the paper's figures or tables shows, and if this run lacks or changes it."""
     experiment = exhibits.items.get(label)
-    if label not in exhibits.items or (experiment and paper.departures(study, [experiment])):
-        outcome = [verdicts.not_comparable()]
-    else:
-        claims = [stated.claims[id] for id in item.get("claims", ())]
-        outcome = verdicts.summary(claims) or [text("rebuilt")]
-    return node("item", exhibits.reference(label), shows=item["shows"], outcome=outcome)
+    differs = label not in exhibits.items or (experiment and paper.departures(study, [experiment]))
+    return node(
+        "item",
+        exhibits.reference(label),
+        shows=paper.printed["items"][label]["shows"],
+        outcome=[verdicts.not_comparable()] if differs else [],
+    )

@@ -14,7 +14,7 @@ from gaussrisk.report.chapters import Chapter, notes, write_chapter
 from gaussrisk.report.exhibits import file
 from gaussrisk.report.ledger import read_ledger
 from gaussrisk.report.markup import Node, node, plain_text, text, walk
-from gaussrisk.report.settings import experiments_list, settings_list
+from gaussrisk.report.settings import settings_list
 from gaussrisk.report.study import StudyResults
 from gaussrisk.resources import resource
 from gaussrisk.text import counted, listing
@@ -26,7 +26,7 @@ _EXHIBITS = ("figure", "captioned_table")
 def compose(studies: Sequence[StudyResults], claims_csv: Path, provenance: dict[str, Any]) -> Node:
     """Write the report for these studies: an article if any of them reproduces a paper.
 
-    The document's two children are the report and its supplement.
+    The document's children are the report and, if that is an article, its supplement.
     """
     ledger = read_ledger(claims_csv)
     chapters = [write_chapter(study, ledger) for study in studies]
@@ -44,14 +44,15 @@ def compose(studies: Sequence[StudyResults], claims_csv: Path, provenance: dict[
         "citep": citations.cite_in_parentheses,
         "ledger": verdicts.ledger,
         "settings": settings_list,
-        "experiments": experiments_list,
         "notes": notes,
         "counted": counted,
         "listing": listing,
     }
     title, byline, *report = _write("article" if papers else "studies", names)
-    volumes = [node("report", *report), node("supplement", *_write("supplement", names))]
-    _number_exhibits(*volumes)
+    volumes = [node("report", *report)]
+    if papers:
+        volumes.append(node("supplement", *_write("supplement", names)))
+    _number_exhibits(volumes)
     _set_anchors(volumes)
     _resolve_references(volumes)
     _fill_lists(volumes)
@@ -70,23 +71,14 @@ def _write(template: str, names: dict[str, Any]) -> list[Node]:
 
 
 def _index(papers: list[Chapter]) -> Markup:
-    """List each paper's own figures and tables, under the count of its results' verdicts."""
-    groups = (
-        node(
-            "items",
-            *chapter.items,
-            title=chapter.study.title.strip() or chapter.study.name,
-            outcome=verdicts.summary([one for one in chapter.claims if one.role == "result"]),
-        )
-        for chapter in papers
-    )
-    return markup.block(node("index", *groups))
+    """List each paper's own figures and tables."""
+    return markup.block(node("index", *(item for chapter in papers for item in chapter.items)))
 
 
-def _number_exhibits(report: Node, supplement: Node) -> None:
+def _number_exhibits(volumes: list[Node]) -> None:
     """Label a paper's item by its author, an addition A1 or S1, and a user's own exhibit 1."""
     numbers: Counter[str] = Counter()
-    for volume, letter in (report, "A"), (supplement, "S"):
+    for volume, letter in zip(volumes, "AS", strict=False):
         for part in walk(volume):
             if part["kind"] not in _EXHIBITS:
                 continue

@@ -1,6 +1,5 @@
 """A chapter's figures and tables, with their captions and the files behind them."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -12,8 +11,9 @@ from markupsafe import Markup
 from gaussrisk.estimate import Estimate
 from gaussrisk.kinds.base import MAIN
 from gaussrisk.kinds.layout import Layout
-from gaussrisk.report import markup, numbers
+from gaussrisk.report import markup, numbers, verdicts
 from gaussrisk.report.excerpts import RELIABLE, excerpt, unreliable_rows
+from gaussrisk.report.ledger import Entry
 from gaussrisk.report.markup import Node, node, text
 from gaussrisk.report.study import StudyResults
 
@@ -87,6 +87,15 @@ class Exhibits:
         fields = self._fields("Table", name, label, experiment, caption, sources)
         return _captioned([frame], marked, fields)
 
+    def results_table(self, entries: Sequence[Entry], work: str) -> Markup:
+        """Place the table of the results of the paper `work`, under the name ``claims``."""
+        table, totals = verdicts.outcomes(entries)
+        caption = (
+            f"The results of {work} that we count. {totals}. Each verdict links to its criterion."
+        )
+        fields = self._fields("Table", "claims", None, None, caption, [])
+        return markup.block(node("captioned_table", table, note="", **fields))
+
     def stored_table(self, experiment: str, key: str) -> Markup:
         """Place as much of a public table as fits a page."""
         results = self._study.experiments[experiment]
@@ -117,7 +126,7 @@ class Exhibits:
         if label:
             self.items[label] = experiment
         if self._author:
-            caption = re.sub(r"(?<=\w\w)'", "’", caption)
+            caption = markup.typographic(caption)
         return {
             "noun": noun,
             "study": self._study.name,
@@ -129,10 +138,11 @@ class Exhibits:
         }
 
 
-def row(*placed: Markup) -> Markup:
-    """Set figures or tables side by side."""
-    exhibits = markup.unblock("".join(placed))
-    return markup.block(node("row", *exhibits)) if len(exhibits) > 1 else Markup().join(placed)
+def together(*placed: Markup, columns: int = 2) -> Markup:
+    """Keep figures or tables on one page, with so many side by side."""
+    if len(exhibits := markup.unblock("".join(placed))) < 2:
+        return Markup().join(placed)
+    return markup.block(node("group", *exhibits, columns=min(columns, len(exhibits))))
 
 
 def file(path: Path) -> Node:

@@ -48,6 +48,13 @@ def one_line(value: object) -> str:
     return _BLANKS.sub(" ", str(value))
 
 
+def typographic(words: str) -> str:
+    """Give our own plain text, and never a user's, its apostrophes, ranges and minus signs."""
+    for pattern, mark in (r"(?<=\w)'", "’"), (r"(?<=\d)-(?=\d)", "–"), (r"(?<![\w-])-(?=\d)", "−"):
+        words = re.sub(pattern, mark, words)
+    return words
+
+
 def shorten(words: str, most: int = 400) -> str:
     """Cut a setting or a cell that would else fill a page."""
     return words if len(words) <= most else f"{words[:most]}…"

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from gaussrisk import text
+from gaussrisk.papers.display import down, up
 from gaussrisk.text import MAX_DIGITS, leading_power
 
 MISSING = "–"
@@ -86,7 +87,9 @@ def looks_numeric(written: str) -> bool:
     return not re.search(r"[^\W\d]{2}", re.sub(f"[{_RAISED}]", "", written))
 
 
-FILTERS: dict[str, Callable[..., str]] = {
+FILTERS: dict[str, Callable[..., str | float]] = {
+    "down": down,
+    "up": up,
     "fixed": fixed,
     "percent": percent,
     "pm": with_uncertainty,

@@ -14,17 +14,12 @@ MAX_ITEMS = 12
 
 def settings_list(settings: Mapping[str, Any]) -> Markup:
     """Show each setting that has a value on a line of its own."""
-    return _list(_abbreviate(settings))
-
-
-def experiments_list(experiments: Mapping[str, Mapping[str, Any]]) -> Markup:
-    """Show each experiment's settings in one paragraph."""
-    return _list(
-        {
-            name: "; ".join(f"{key}:\xa0{value}" for key, value in _abbreviate(settings).items())
-            for name, settings in experiments.items()
-        }
-    )
+    pairs = [
+        [markup.one_line(key), markup.one_line(markup.shorten(describe(value)))]
+        for key, value in settings.items()
+        if value is not None
+    ]
+    return markup.block(markup.node("settings", details=pairs))
 
 
 def describe(value: Any) -> str:
@@ -54,13 +49,3 @@ def _evenly_spaced(values: list[Any]) -> bool:
         return False
     steps = [after - before for before, after in pairwise(values)]
     return steps[0] != 0 and all(isclose(step, steps[0], rel_tol=1e-6) for step in steps)
-
-
-def _abbreviate(settings: Mapping[str, Any]) -> dict[str, str]:
-    given = {key: value for key, value in settings.items() if value is not None}
-    return {key: markup.shorten(describe(value)) for key, value in given.items()}
-
-
-def _list(lines: Mapping[str, str]) -> Markup:
-    pairs = [[markup.one_line(key), markup.one_line(line)] for key, line in lines.items()]
-    return markup.block(markup.node("settings", details=pairs))

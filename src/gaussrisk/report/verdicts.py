@@ -1,4 +1,4 @@
-"""The claims' verdicts as parts of the report: badges, counts, prose, and the ledger's entries."""
+"""The claims' verdicts as parts of the report: checked prose, counts, tables and the ledger."""
 
 import math
 from collections import Counter
@@ -11,17 +11,19 @@ from gaussrisk.report import markup, numbers
 from gaussrisk.report.ledger import Entry
 from gaussrisk.report.markup import Node, node, one_line, text
 
+WITHHELD = "[A statement is left out here, because this run does not bear it out.]"
+
+
+def checked(*conditions: object, caller: Callable[[], Markup]) -> Markup:
+    """Return prose that states a bound, a trend or an "only" if it is true, and else `WITHHELD`."""
+    return caller() if all(conditions) else markup.inline(node("em", text(WITHHELD))) + Markup("\n")
+
 
 class Verdicts:
-    """Lets a paper's text state its claims' verdicts, and keeps its prose true to them."""
+    """Keeps a paper's prose true to its claims' verdicts."""
 
     def __init__(self, entries: Iterable[Entry]) -> None:
         self.claims = {entry.id: entry for entry in entries}
-
-    def badge(self, id: str) -> Markup:
-        """Show a verdict in a sentence, linked to its entry in the ledger."""
-        entry = self.claims[id]
-        return markup.inline(_badge(entry.verdict, target=_anchor(entry)))
 
     def found(self, *ids: str, expect: str | Sequence[str] = Verdict.REPRODUCED) -> bool:
         """Tell whether the claims got the verdict expected, or each the one in its place."""
@@ -33,17 +35,12 @@ class Verdicts:
         self,
         *ids: str,
         expect: str | Sequence[str] = Verdict.REPRODUCED,
-        caller: Callable[[], Markup] | None = None,
+        caller: Callable[[], Markup],
     ) -> Markup:
-        """Return the prose written for these verdicts, or else the ledger's own sentences."""
-        if caller and self.found(*ids, expect=expect):
-            return caller()
-        sentences = (
-            markup.inline(text(f"The paper's claim: {entry.claim} {entry.measured} "))
-            + self.badge(entry.id)
-            for entry in map(self.claims.__getitem__, ids)
-        )
-        return Markup("\n").join(sentences) + Markup("\n")
+        """Return the prose written for these verdicts, `checked`. Unjudged claims get none."""
+        if any(self.found(id, expect=Verdict.NOT_COMPARABLE) for id in ids):
+            return Markup()
+        return checked(self.found(*ids, expect=expect), caller=caller)
 
 
 def count(entries: Iterable[Entry]) -> dict[Verdict, int]:
@@ -52,14 +49,17 @@ def count(entries: Iterable[Entry]) -> dict[Verdict, int]:
     return {verdict: counts[verdict] for verdict in Verdict}
 
 
-def summary(entries: Sequence[Entry]) -> list[Node]:
-    """Make a badge for each verdict that occurs, linked to the first claim that got it."""
-    badges = []
-    for verdict in Verdict:
-        if got := [entry for entry in entries if entry.verdict == verdict]:
-            number = f"{len(got)} " if len(entries) > 1 else ""
-            badges.append(_badge(verdict, target=_anchor(got[0]), words=f"{number}{verdict}"))
-    return badges
+def outcomes(entries: Sequence[Entry]) -> tuple[Node, str]:
+    """Make the table of a paper's results, and say how many of its rows got each verdict."""
+    rows = [
+        [text(_words(cell)) for cell in (one.where, one.claim, one.measured)]
+        + [_badge(one.verdict, _anchor(one))]
+        for one in entries
+        if one.role == "result"
+    ]
+    totals = [f"{verdict}: {number}" for verdict, number in count(entries).items() if number]
+    head = ["Where", "The paper’s claim", "What we found", "Verdict"]
+    return node("outcomes", head=head, rows=rows), "; ".join(totals).capitalize()
 
 
 def not_comparable() -> Node:
@@ -72,12 +72,16 @@ def ledger(entries: Iterable[Entry]) -> Markup:
     return markup.block(node("claims", *map(_claim, entries)))
 
 
+def _words(plain: str) -> str:
+    return markup.typographic(one_line(plain))
+
+
 def _anchor(entry: Entry) -> str:
     return f"claim-{entry.study}-{entry.id}"
 
 
-def _badge(verdict: str, target: str | None = None, words: str | None = None) -> Node:
-    badge = node("verdict", text(words or verdict), verdict=verdict)
+def _badge(verdict: str, target: str | None = None) -> Node:
+    badge = node("verdict", text(verdict), verdict=verdict)
     return node("link", badge, target=f"#{target}") if target else badge
 
 
@@ -90,7 +94,7 @@ def _claim(entry: Entry) -> Node:
         _badge(entry.verdict),
         id=_anchor(entry),
         name=entry.id,
-        where=one_line(entry.where),
-        claim=one_line(entry.claim),
-        details=[[term, one_line(detail)] for term, detail in details.items()],
+        where=_words(entry.where),
+        claim=_words(entry.claim),
+        details=[[term, _words(detail)] for term, detail in details.items()],
     )

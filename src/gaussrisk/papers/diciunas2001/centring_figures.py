@@ -1,6 +1,7 @@
 """The map over p and n of where centred data is best."""
 
 import numpy as np
+import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
@@ -20,18 +21,22 @@ def _map(results: Results) -> Figure:
     change = table.pivot(index="n", columns="p", values="change")
     limit, (rows, columns) = change.abs().max(axis=None), change.shape
 
-    figure, ax = subplots(height=2.9, width=PAGE_WIDTH)
-    mesh = ax.pcolormesh(change, cmap=DIFFERENCE_COLORMAP, vmin=-limit, vmax=limit)
-    figure.colorbar(mesh, label="shifted − centred error (points)")
-    if columns * _ANNOTATED_INCHES < figure.get_figwidth() - 1.5 and rows <= _MAX_ANNOTATED:
-        for (i, j), value in np.ndenumerate(change):
-            ink, text = "white" if abs(value) > 0.6 * limit else INK, f"{value:+.3f}"
-            style = {"ha": "center", "va": "center", "fontsize": "x-small", "color": ink}
-            ax.text(j + 0.5, i + 0.5, text.replace("-", "−"), style, in_layout=False)
+    figure, ax = subplots(height=2.6, width=PAGE_WIDTH)
+    fits = columns * _ANNOTATED_INCHES < figure.get_figwidth() - 1.5 and rows <= _MAX_ANNOTATED
+    sns.heatmap(
+        change,
+        vmin=-limit,
+        vmax=limit,
+        cmap=DIFFERENCE_COLORMAP,
+        annot=fits and change.map(lambda value: f"{value:+.3f}".replace("-", "−")),
+        fmt="",
+        annot_kws={"fontsize": "x-small", "in_layout": False},
+        cbar_kws={"label": "shifted − centred error (points)"},
+        ax=ax,
+    )
+    ax.invert_yaxis()
     _outline(ax, table.pivot(index="n", columns="p", values="centred_is_best").to_numpy(bool))
-    ax.set_xticks(np.arange(columns) + 0.5, change.columns)
-    ax.set_yticks(np.arange(rows) + 0.5, change.index)
-    ax.tick_params(length=0)
+    ax.tick_params(length=0, rotation=0)
     ax.set(xlabel="features, $p$", ylabel="training points per class, $n$")
     return figure
 

@@ -31,21 +31,21 @@ _PALEST = 0.15  # of the colour map: anything paler is lost as a thin line
 
 def _case(results: Results, case: Case) -> Figure:
     points, lines, name = results.table("points"), results.table("lines"), case.name
-    # All cases share one scale of length and of colour, so that they can be compared by eye.
-    bounds = {name: _bounds(rows) for name, rows in points.groupby("case")}
-    half_side = max(np.ptp(box, axis=0).max() for box in bounds.values()) / 2 + _MARGIN
+    # All cases share their axes and their scale of colour, so that they can be compared by eye.
+    bounds = _bounds(points)
+    half_side = np.ptp(bounds, axis=0).max() / 2 + _MARGIN
     colors = colormaps[ERROR_COLORMAP](np.linspace(_PALEST, 1, 256))
     highest = np.max(lines["error"].to_numpy(), initial=results.parameters.large_error)
     scale = ScalarMappable(Normalize(0, highest), ListedColormap(colors))
 
     figure, ax = subplots(height=2.8, width=3.4)
     own = lines[lines["case"] == name].sort_values("error", ascending=False)
-    reach = 2 * (abs(bounds[name]).max() + 2 * half_side)
+    reach = 2 * (abs(bounds).max() + 2 * half_side)
     ax.add_collection(
         line_collection(own, reach, colors=scale.to_rgba(own["error"]), linewidth=0.45)
     )
     _classes(ax, points[points["case"] == name], case)
-    x, y = ((centre - half_side, centre + half_side) for centre in bounds[name].mean(axis=0))
+    x, y = ((centre - half_side, centre + half_side) for centre in bounds.mean(axis=0))
     frame_plane(ax, x, y)
     mean = f", mean error {own['error'].mean():.4f}" if len(own) else ""
     ax.set_title(f"{len(own):,} lines{mean}")

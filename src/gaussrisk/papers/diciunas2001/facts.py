@@ -8,7 +8,7 @@ import pandas as pd
 
 from gaussrisk.kinds.results import Results
 from gaussrisk.papers.claim import Printed
-from gaussrisk.papers.display import Display
+from gaussrisk.papers.display import Display, start_name
 from gaussrisk.text import listing, with_uncertainty
 
 _PLACE = ["p", "n", "m1", "m2"]
@@ -18,11 +18,6 @@ def listed(values: Iterable[Any], form: str = "") -> str:
     """Join values as a sentence does."""
     words = [format(value, form) for value in values] or ["none"]
     return listing(words, most=len(words))
-
-
-def start_name(sd: float) -> str:
-    """Name a perceptron's initial weights."""
-    return f"N(0, {sd:g}{'' if sd == 1 else '²'}) weights" if sd else "zero weights"
 
 
 def value(results: Results, column: str, key: str = "main", **where: Any) -> Any:
@@ -123,9 +118,15 @@ def example_table(example: Results, printed: Printed, as_printed: bool) -> Displ
     return Display(cells, pd.DataFrame(marked, columns=cells.columns))
 
 
-def ridge_shortfall(landscape: Results) -> pd.Series:
+def printed_table1(printed: Printed) -> pd.DataFrame:
+    """The paper's Table 1, with a row for each m1 and a column for each m2."""
+    table = printed["table1"]
+    return pd.DataFrame.from_dict(table["rows"], orient="index", columns=table["m2"])
+
+
+def ridge_shortfall(landscape: Results, key: str = "main") -> pd.Series:
     """By m1, the share of the paper's curve by which the ridge lies below it."""
-    crest = landscape.table().set_index("m1")
+    crest = landscape.table(key).set_index("m1")
     return 1 - crest["m2"] / crest["power_law"]
 
 
@@ -133,6 +134,18 @@ def least_n_beating_centre(centring: Results) -> pd.Series:
     """By p from 3, the least n at which some offset beats centred data, or NaN."""
     rows = centring.table().query("p >= 3")
     return rows["n"].mask(rows["centred_is_best"]).groupby(rows["p"]).min()
+
+
+def closing(limit: Results, average: str) -> list[pd.DataFrame]:
+    """Each case's errors by p, with their ``gap`` below the limit. The slowest case comes first."""
+    rows = limit.table().query("average == @average").eval("gap = limit - error")
+    cases = [own.set_index("p").sort_index() for _, own in rows.groupby(["n_over_p", "m1", "m2"])]
+    return sorted(cases, key=lambda own: -abs(own["gap"].iloc[-1]))
+
+
+def last_rows(cases: list[pd.DataFrame]) -> pd.DataFrame:
+    """Of each case that `closing` gives, the row at its largest p."""
+    return pd.concat(own.tail(1) for own in cases)
 
 
 def limit_table(limit: Results) -> pd.DataFrame:
@@ -147,9 +160,8 @@ def limit_table(limit: Results) -> pd.DataFrame:
                 "m₁, m₂": f"{m1:g}, {m2:g}",
                 f"Eq. 19, p = {pooled['p']:,}": f"{pooled['error']:.5f}",
                 "Pooled limit": f"{pooled['limit']:.5f}",
-                f"Per-set, p = {per_set['p']}": with_uncertainty(
-                    *per_set[["error", "uncertainty"]]
-                ),
+                "Simulated p": f"{per_set['p']}",
+                "Per-set error": with_uncertainty(*per_set[["error", "uncertainty"]]),
                 "Per-set limit": f"{per_set['limit']:.4f}",
                 "reliable": per_set["reliable"],
             }
@@ -191,11 +203,15 @@ def largest_bounded_start(starts: Results) -> pd.Series:
     return (below.cummin(axis=1) * below.columns).max(axis=1)
 
 
+def median_steps(descent: Results) -> pd.DataFrame:
+    """By start and rate, those with the ``data``, the ``start``, ``both`` or ``neither`` moved."""
+    controls = descent.table("controls")
+    return controls.pivot(index=["start_sd", "rate"], columns="moved", values="median_steps")
+
+
 def controls_table(descent: Results) -> pd.DataFrame:
-    """Lay out the median steps when the data, the initial hyperplane, both or neither is moved."""
-    steps = descent.table("controls").pivot(
-        index=["start_sd", "rate"], columns="moved", values="median_steps"
-    )
+    """Lay out `median_steps`."""
+    steps = median_steps(descent)
     limit = f"> {descent.parameters.max_steps:,}"
     cells = steps[["neither", "start", "both", "data"]].map(
         lambda median: limit if np.isnan(median) else f"{median:,.0f}"

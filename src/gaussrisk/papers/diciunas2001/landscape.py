@@ -1,6 +1,6 @@
 """The shape of the error surface: its ridge, its local extrema and its distant parts."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -51,7 +51,7 @@ class Parameters(Experiment):
     held: OffsetAxis
     """The values at which one offset is held while the other grows."""
     distances: Annotated[Axis, between(0, MAX_OFFSET)]
-    """The values that the growing offset takes."""
+    """The values that the growing offset takes. The ridge is also found at the last."""
 
     def blocks(self) -> list[Block]:
         return [
@@ -64,9 +64,11 @@ class Parameters(Experiment):
 def run_block(parameters: Parameters, key: dict[str, Any], seed: int) -> Tables:
     surface = partial(rlzee_error, parameters.p, parameters.n, parameters.delta)
     if key["part"] == "ridge":
-        ridge = pd.DataFrame([_crest(surface, m1) for m1 in parameters.ridge_m1])
-        ridge.insert(2, "power_law", ridge["m1"] ** parameters.exponent)
-        return {MAIN: ridge.assign(**_LABELS)}
+        farthest = [m1 for m1 in parameters.distances[-1:] if m1 > max(parameters.ridge_m1)]
+        return {
+            MAIN: _ridge(surface, parameters.ridge_m1, parameters.exponent),
+            "far-ridge": _ridge(surface, farthest, parameters.exponent),
+        }
     if key["part"] == "extrema":
         axis = np.linspace(0, parameters.extent, parameters.points)
         values = surface(axis[:, None], axis).value
@@ -111,9 +113,16 @@ def local_extrema(surface: Surface, axis: np.ndarray, values: np.ndarray) -> Ite
                 yield Extremum(name, *where, box.value[best], box.uncertainty[best], depth)
 
 
+def _ridge(surface: Surface, m1: Sequence[float], exponent: float) -> pd.DataFrame:
+    columns = ["m1", "m2", "error", "uncertainty"]
+    ridge = pd.DataFrame([_crest(surface, one) for one in m1], columns=columns, dtype=float)
+    ridge.insert(2, "power_law", ridge["m1"] ** exponent)
+    return ridge.assign(**_LABELS)
+
+
 def _crest(surface: Surface, m1: float) -> dict[str, float]:
     """Find the m2 of greatest error, on ever finer grids. It is NaN if the error only rises."""
-    end = 2 * m1 + 2
+    end = min(2 * m1 + 2, MAX_OFFSET)
     low, high = 0.0, end
     for _ in range(_RIDGE_ZOOMS):
         m2 = np.linspace(low, high, _RIDGE_POINTS)

@@ -1,5 +1,6 @@
 """How both averages, and the gain from leaving the centre, approach their limits as p grows."""
 
+from statistics import median_low
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -7,15 +8,28 @@ import pandas as pd
 from pydantic import Field, model_validator
 
 from gaussrisk.evaluation.seeds import derive_seed
+from gaussrisk.gaussian.averages import MIN_DRAWS, Average
+from gaussrisk.gaussian.training_sets import TrainingSets
 from gaussrisk.kinds.axes import WholeAxis
 from gaussrisk.kinds.base import MAIN, Block, Experiment, Model
 from gaussrisk.kinds.rlzee_grid import error_columns
 from gaussrisk.kinds.running import Tables
 from gaussrisk.papers.diciunas2001.fields import MAX_SIMULATED_SIZE, Delta, Offset, between
+from gaussrisk.papers.diciunas2001.training import Trial, shift_to
+from gaussrisk.rlzee.billiard import billiard_path
+from gaussrisk.rlzee.cone import separating_weights
 from gaussrisk.rlzee.domain import MAX_N, MAX_P
 from gaussrisk.rlzee.integral import PooledError, rlzee_error
 from gaussrisk.rlzee.limit import rlzee_limit, separable_ratio
 from gaussrisk.rlzee.simulation import SimulatedError, simulate_rlzee
+from gaussrisk.rlzee.training import class_means, hyperplane_error, signed_points
+
+_DRAWS_PER_SET = 50  # which cost about as much as two independent draws
+_NUMBERS_PER_STACK = 2**17
+_GAIN_COLUMNS = [
+    *("p", "n", "delta", "n_over_p", "centred_error", "shifted_error", "gain", "uncertainty"),
+    *("reliable", "sets"),
+]
 
 
 class Case(Model):
@@ -27,6 +41,8 @@ class Case(Model):
     """The offset along the line of the means."""
     m2: Offset
     """The offset across it."""
+    simulated_up_to: int | None = Field(default=None, ge=2, le=MAX_SIMULATED_SIZE)
+    """Replaces the experiment's, for a case that nears its limit slowly."""
 
 
 class Parameters(Experiment):
@@ -49,6 +65,9 @@ class Parameters(Experiment):
     """The ratios at which the pooled error of centred data is compared with that at `gain_m2`."""
     gain_m2: Offset
     """The offset of that comparison, with m1 = 0."""
+    gain_sets: int = Field(default=8000, ge=100, le=1_000_000)
+    """This over p is the number of training sets on which the per-set gain is simulated, at the
+    middle one of the ratios at which large sets are separable."""
 
     @model_validator(mode="after")
     def _feasible(self) -> Self:
@@ -57,25 +76,36 @@ class Parameters(Experiment):
             raise ValueError(f"large sets are separable only while n_over_p is below {most:.4g}")
         if max(ratio, *self.gain_n_over_p) * max(self.p) > MAX_N:
             raise ValueError(f"n is limited to {MAX_N:,}; lower the largest p or ratio")
-        if self.simulated_up_to < min(self.p):
+        if min(map(self.last_simulated, self.cases)) < min(self.p):
             raise ValueError("simulated_up_to is below every p; raise it")
         return self
 
+    def last_simulated(self, case: Case) -> int:
+        """The largest p at which a case may be simulated."""
+        return case.simulated_up_to or self.simulated_up_to
+
     def blocks(self) -> list[Block]:
         effort = max(1, (2e-3 / self.target_se) ** 2)
-        return [
-            Block(0.05 * len(self.p)),
-            *(
-                Block(3e-4 * effort * case.n_over_p * p**2, {"case": case.model_dump(), "p": p})
-                for case in self.cases
-                for p in self.p
-                if p <= self.simulated_up_to
-            ),
+        errors = [
+            Block(3e-4 * effort * case.n_over_p * p**2, {"case": _place(case), "p": p})
+            for case in self.cases
+            for p in self.p
+            if p <= self.last_simulated(case)
         ]
+        ratios = [ratio for ratio in self.gain_n_over_p if ratio < separable_ratio(self.delta)]
+        gains = [
+            Block(self.gain_sets * (1e-4 + 4e-6 * n), {"p": p, "n": n})
+            for p in self.p
+            if ratios and p <= self.simulated_up_to
+            for n in [median_low(ratios) * p]
+        ]
+        return [Block(0.05 * len(self.p)), *errors, *gains]
 
 
 def run_block(parameters: Parameters, key: dict[str, Any], seed: int) -> Tables:
     delta = parameters.delta
+    if "n" in key:
+        return {"per-set-gain": _per_set_gain(parameters, key["p"], key["n"], seed)}
     if key:
         case, p = Case(**key["case"]), key["p"]
         found = simulate_rlzee(
@@ -95,6 +125,15 @@ def run_block(parameters: Parameters, key: dict[str, Any], seed: int) -> Tables:
     return {MAIN: pd.concat(pooled), "gain": pd.concat(gains)}
 
 
+def merge(parameters: Parameters, tables: Tables) -> Tables:
+    """Add the table of per-set gains with no rows, if no ratio allows them."""
+    return {"per-set-gain": pd.DataFrame(columns=_GAIN_COLUMNS, dtype=float), **tables}
+
+
+def _place(case: Case) -> dict[str, Any]:
+    return case.model_dump(exclude={"simulated_up_to"})
+
+
 def _beside_limit(
     delta: float, case: Case, p: np.ndarray, found: PooledError | SimulatedError
 ) -> pd.DataFrame:
@@ -102,7 +141,7 @@ def _beside_limit(
     limit, centred = rlzee_limit(
         case.n_over_p, delta, [case.m1, 0], [case.m2, 0], average=average
     ).value
-    where = {"p": p, "n": case.n_over_p * p, "delta": delta, **case.model_dump()}
+    where = {"p": p, "n": case.n_over_p * p, "delta": delta, **_place(case)}
     return pd.DataFrame(where).assign(
         average=average, **error_columns(found), limit=limit, centred_limit=centred
     )
@@ -117,3 +156,33 @@ def _gain(delta: float, ratio: int, p: np.ndarray, m2: float) -> pd.DataFrame:
         gain=centred - shifted,
         uncertainty=errors.uncertainty.sum(axis=0),
     )
+
+
+def _per_set_gain(parameters: Parameters, p: int, n: int, seed: int) -> pd.DataFrame:
+    """Train on the same sets at the centre and off it, since the gain is far below their spread."""
+    delta, sets = parameters.delta, max(MIN_DRAWS, parameters.gain_sets // p)
+    seeds = np.random.SeedSequence(derive_seed(seed, "gain", p, n, delta))
+    trial, rng = Trial(p, n, delta, sets, seed), np.random.default_rng(seeds)
+    step, errors = max(1, _NUMBERS_PER_STACK // (2 * n * p)), [np.empty((2, 0))]
+    for start in range(0, sets, step):
+        if (stack := trial.draw(min(step, sets - start), *seeds.spawn(1))).size:
+            places = (0, parameters.gain_m2)
+            errors.append(np.array([_set_errors(stack, delta, m2, rng) for m2 in places]))
+    centred, shifted = np.hstack(errors)
+    means = (Average.of(own).estimate().value for own in (centred, shifted))
+    gain = Average.of(centred - shifted).estimate()
+    row = p, n, delta, n // p, *means, gain.value, gain.uncertainty, gain.reliable, len(centred)
+    return pd.DataFrame([row], columns=_GAIN_COLUMNS)
+
+
+def _set_errors(
+    sets: TrainingSets, delta: float, m2: float, rng: np.random.Generator
+) -> np.ndarray:
+    """Estimate each centred set's mean RLZEE error once it is moved by `m2`."""
+    X, positive = sets.points + shift_to((0, m2), sets.p), sets.labels == 1
+    walls, inside = signed_points(X, positive), separating_weights(X, positive)
+    # A set whose margin is at the edge of the solver's precision may be lost by the move.
+    found, errors = ~np.isnan(inside[:, 0]), np.full(sets.size, np.nan)
+    weights = billiard_path(walls[found], inside[found], rng, _DRAWS_PER_SET)
+    errors[found] = hyperplane_error(weights, class_means(sets.p, delta, 0, m2)).mean(axis=0)
+    return errors

@@ -1,6 +1,9 @@
 """Both averages, and the gain from leaving the centre, on their way to the limit of large p."""
 
-from matplotlib import colormaps
+from typing import Any
+
+import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
@@ -12,52 +15,92 @@ from gaussrisk.plotting.styles import BAND, Style, legend_below, mark_unreliable
 from gaussrisk.plotting.theme import INK, MUTED, PALETTE, subplots
 
 _LIMIT: Style = {"linestyle": ":", "linewidth": 0.9}
+_SIMULATED: Style = {"marker": "o", "markersize": 3, "linestyle": ""}
 
 
 def tables(parameters: Parameters) -> dict[str, str]:
     return {
         MAIN: "The pooled and the per-set error as p and n grow together, beside their limits.",
         "gain": "By how much an offset across the line of the means lowers the pooled error.",
+        "per-set-gain": "By how much it lowers the per-set error, on the same training sets.",
     }
 
 
 def figures(parameters: Parameters, name: str) -> list[FigureInfo]:
-    caption = (
-        "On the left, the pooled error (eq. 19) and the simulated per-set error as p and n grow "
-        f"together, with their limits, for δ = {parameters.delta:g}. Bars reach two standard "
-        "errors each way. On the right, by how much the pooled error of centred data exceeds "
-        f"that at m₁ = 0 and m₂ = {parameters.gain_m2:g}."
-    )
-    alt = "Errors level off at their limits as p grows, and the gain from an offset falls to zero."
-    return [FigureInfo(name, caption, alt, draw=_convergence)]
+    bars = f"Bars reach two standard errors each way, and δ = {parameters.delta:g}."
+    return [
+        FigureInfo(
+            name,
+            "On the left, the exact pooled error and the simulated per-set error as p and n grow "
+            "together, each with its limit. On the right, how far each lies below its limit. "
+            + bars,
+            "Errors level off at their limits as p grows, and their distances from them shrink.",
+            draw=_convergence,
+        ),
+        FigureInfo(
+            f"{name}-gain",
+            "On the left, the gain from leaving the centre: the error of centred data less that at "
+            f"m₁ = 0 and m₂ = {parameters.gain_m2:g}. On the right, the same times p, so that a "
+            f"level curve is a gain that falls as 1/p. {bars}",
+            "The gain from an offset falls to zero as p grows, and p times the gain levels off.",
+            "per-set-gain",
+            draw=_gains,
+        ),
+    ]
 
 
 def _convergence(results: Results) -> Figure:
-    figure, (left, right) = subplots(1, 2, height=2.6)
-    cases = results.table().sort_values("p").groupby(["n_over_p", "m1", "m2"])
+    figure, (left, right) = subplots(1, 2, height=2.15)
+    table = results.table().sort_values("p").eval("gap = limit - error")
     handles = []
+    cases = table.groupby(["n_over_p", "m1", "m2"])
     for color, ((ratio, m1, m2), rows) in zip(PALETTE, cases, strict=False):
         pooled, per_set = (rows[rows["average"] == name] for name in ("pooled", "per-set"))
         label = f"$n/p = {ratio:g}$, $m_1 = {m1:g}$, $m_2 = {m2:g}$"
         handles += left.plot(pooled["p"], pooled["error"], color=color, label=label)
-        bars = BAND * per_set["uncertainty"]
-        left.errorbar(per_set["p"], per_set["error"], bars, fmt="o", color=color, markersize=3)
-        mark_unreliable(left, per_set["p"], per_set["error"], per_set["reliable"])
+        right.plot(pooled["p"], pooled["gap"], color=color)
+        _simulated(left, per_set, "error", color)
+        _simulated(right, per_set, "gap", color)
         for limit in rows["limit"].unique():
             left.axhline(limit, color=color, **_LIMIT)
-    right.axhline(0, color=MUTED, linewidth=0.6)
-    for index, (ratio, rows) in enumerate(results.table("gain").groupby("n_over_p")):
-        grey = colormaps["Greys"](1 - 0.2 * index)
-        right.plot(rows["p"], rows["gain"], color=grey, label=f"$n/p = {ratio:g}$")
-    right.legend()
-    for ax, label in ((left, "RLZEE error"), (right, "gain from leaving the centre")):
-        scale_counts(ax, results.parameters.p[:: 1 + len(results.parameters.p) // 7])
-        ax.set(xlim=(min(results.parameters.p) / 1.2, max(results.parameters.p) * 1.2))
-        ax.set(xlabel="features, $p$", ylabel=label)
-    handles += [
-        Line2D([], [], color=INK, label="pooled"),
-        Line2D([], [], color=INK, marker="o", markersize=3, linestyle="", label="per-set"),
-        Line2D([], [], color=INK, label="limit", **_LIMIT),
-    ]
-    legend_below(figure, [*handles, *unreliable_handles([left])])
+    right.axhline(0, color=INK, **_LIMIT)
+    left.set_ylabel("RLZEE error")
+    right.set_ylabel("limit − error")
+    _finish(figure, results, handles, Line2D([], [], color=INK, label="limit", **_LIMIT))
     return figure
+
+
+def _gains(results: Results) -> Figure:
+    figure, (left, right) = subplots(1, 2, height=2.0)
+    simulated, handles = results.table("per-set-gain"), []
+    ratios = results.table("gain").groupby("n_over_p")
+    for color, (ratio, rows) in zip(PALETTE, ratios, strict=False):
+        handles += left.plot(rows["p"], rows["gain"], color=color, label=f"$n/p = {ratio:g}$")
+        right.plot(rows["p"], rows["p"] * rows["gain"], color=color)
+        if len(own := simulated[simulated["n_over_p"] == ratio]):
+            _simulated(left, own, "gain", color)
+            _simulated(
+                right, own.eval("gain = p * gain\nuncertainty = p * uncertainty"), "gain", color
+            )
+    for ax, label in (left, "gain"), (right, r"$p \times$ gain"):
+        ax.axhline(0, color=MUTED, linewidth=0.6)
+        ax.set_ylabel(label)
+    _finish(figure, results, handles)
+    return figure
+
+
+def _simulated(ax: Axes, rows: pd.DataFrame, column: str, color: str) -> None:
+    ax.errorbar(rows["p"], rows[column], BAND * rows["uncertainty"], color=color, **_SIMULATED)
+    mark_unreliable(ax, rows["p"], rows[column], rows["reliable"])
+
+
+def _finish(figure: Figure, results: Results, colors: list[Any], *others: Line2D) -> None:
+    p = results.parameters.p
+    for ax in figure.axes:
+        scale_counts(ax, p[:: 1 + len(p) // 7])
+        ax.set(xlim=(min(p) / 1.2, max(p) * 1.2), xlabel="features, $p$")
+    averages = [
+        Line2D([], [], color=INK, label="pooled"),
+        Line2D([], [], color=INK, label="per-set", **_SIMULATED),
+    ]
+    legend_below(figure, [*colors, *averages, *others, *unreliable_handles(figure.axes)])

@@ -48,6 +48,8 @@ class Case:
         If class 0 is an even mixture of Gaussians: `classes`, with each in its place.
     observed
         Real data, to be shown in place of a sample.
+    frame
+        Replaces the view that fits this case, so that it can share its axes with another.
     """
 
     name: str
@@ -59,6 +61,7 @@ class Case:
     choose: Callable[[TrainingSets], int] = lambda sets: 0
     mixture: tuple[GaussianClasses, ...] = ()
     observed: Sample | None = None
+    frame: View | None = None
 
     @cached_property
     def shown_replication(self) -> int:
@@ -75,7 +78,7 @@ class Case:
     def view(self) -> View:
         """The frame of all this case's figures."""
         means, covariances = self.classes.means, self.classes.covariances
-        return View.of(means, 0 * covariances if self.observed else covariances, self.shown[0])
+        return self.frame or View.of(means, covariances, self.shown[0])
 
     def measure(self, fits: Fits) -> dict[str, np.ndarray]:
         """Each fit's true errors, the training points that it misses, and where its boundary is."""

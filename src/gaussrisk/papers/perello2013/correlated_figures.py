@@ -30,7 +30,7 @@ def figures(parameters: Parameters, name: str) -> list[FigureInfo]:
         "A panel for each classifier: a long dense cloud, a few points to its lower right, and "
         "the regions into which the classifier divides the plane.",
         table="shown",
-        draw=partial(methods_figure, case=reading),
+        draw=partial(methods_figure, case=reading, columns=2),
     )
     headings: dict[str, str] = {reading: f"{reading} reading" for reading in parameters.readings}
     caption = f"samples, under each reading of Table 3. {AROUND_THE_TRUTH}"

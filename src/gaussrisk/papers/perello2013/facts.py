@@ -12,9 +12,11 @@ from gaussrisk.estimate import Estimate
 from gaussrisk.evaluation.boundaries import BAYES
 from gaussrisk.kinds.results import Results
 from gaussrisk.papers.claim import Printed
-from gaussrisk.papers.display import Display
+from gaussrisk.papers.display import Display, start_name
 from gaussrisk.papers.perello2013.flowers import FEATURES
 from gaussrisk.papers.perello2013.iris import RIVALS, TABLES
+from gaussrisk.papers.perello2013.training import PRIORS
+from gaussrisk.text import counted
 
 _ENTRIES = {
     "count": "points",
@@ -28,23 +30,41 @@ _ENTRIES = {
     "covariance_22": "variance 2",
 }
 _DECIMALS = 3  # of Tables 4 to 6
+_INITIALS = {feature: "".join(word[0] for word in feature.split()).upper() for feature in FEATURES}
+
+WIDE = 0.1
+"""The interquartile range from which a boundary's position is said to vary a lot."""
 
 
 def training_of(spec: ClassifierSpec) -> str:
-    """How a perceptron is trained, or an SVM's C and gamma, or else nothing."""
+    """How a perceptron is trained, an SVM's C and gamma, a network's size, or else nothing."""
     options = dict(spec)
     parts = [
         f"{name} = {options[key]:,g}"
         for key, name in (("C", "C"), ("gamma", "γ"))
         if options.get(key)
     ]
+    if spec.name == "mlp":
+        parts.append(counted(options["hidden"], "hidden unit"))
     if spec.name == "slp":
         if options["epochs"]:
             parts.append(f"{options['epochs']:,} steps at rate {options['rate'] or DEFAULT_RATE:g}")
+        if options["start_sd"]:
+            parts.append(f"from {start_name(options['start_sd'])}")
         if options["penalty"]:
             parts.append(f"penalty {options['penalty']:g}")
     parts = parts or ["converged"] * (spec.name == "slp")
     return ", ".join(parts + ["standardised"] * bool(parts and spec.standardize))
+
+
+def way_of(spec: ClassifierSpec) -> str:
+    """How a perceptron of the map is trained, with nothing left to a default."""
+    options = dict(spec)
+    penalty = f"penalty {options['penalty']:g}" if options["penalty"] else "no penalty"
+    if not options["epochs"]:
+        return f"converged, {penalty}"
+    steps = f"{options['epochs']:,} steps at rate {options['rate']:g}"
+    return f"{steps} from {start_name(options['start_sd'])}, {penalty}"
 
 
 def method_name(spec: ClassifierSpec) -> str:
@@ -89,7 +109,9 @@ def moments(results: Results, key: str, printed: Printed) -> Display:
     )
     marked = (ours - theirs).abs() > 1e-9
     ours, theirs = (table.map(f"{{:.{_DECIMALS}f}}".format) for table in (ours, theirs))
-    cells = ours.mask(marked, ours + " (" + theirs + ")").rename_axis(index="").reset_index()
+    cells = ours.mask(marked, ours + " (" + theirs + ")")
+    cells, marked = (one.rename(index=_INITIALS, columns=_INITIALS) for one in (cells, marked))
+    cells = cells.rename_axis(index="").reset_index()
     return Display(
         cells, marked.reset_index(drop=True).reindex(columns=cells.columns, fill_value=False)
     )
@@ -125,8 +147,10 @@ def errors(results: Results, cases: Sequence[str] | None = None) -> pd.DataFrame
     means = results.table()
     means = means if cases is None else means[means["case"].isin(cases)]
     shown = {"case": means["case"]} if means["case"].nunique() > 1 else {}
-    remarks = means["unconverged_fits"].map(lambda n: f" ({n:,} unconverged)" if n else "")
-    shown["classifier"] = _names(results, means["classifier"]) + remarks
+    shown["classifier"] = _names(results, means["classifier"])
+    for outcome in "unconverged", "failed":
+        counts = means[f"{outcome}_fits"]
+        shown["classifier"] += counts.map(f" ({{:,}} {outcome})".format).where(counts > 0, "")
     for k in ("class_0", "class_1"):
         shown[f"error on {means[k].iloc[0]}"] = _estimates(means, f"{k}_error", f"{k}_")
     if "area_moved" in means:
@@ -157,33 +181,74 @@ def curves(results: Results) -> pd.DataFrame:
     points["cell"] = _estimates(points, "error", "")
     wide = points.pivot(index="n", columns="classifier", values="cell")
     wide = wide[points["classifier"].unique()]
-    wide.columns = [
-        spec.label or spec.full_name or spec.title for spec in results.parameters.classifiers
-    ]
+    wide.columns = [method_name(spec) for spec in results.parameters.classifiers]
     wide[BAYES] = f"{points['bayes_error'].iloc[0]:.4f}"
     return wide.rename(index="{:,}".format).reset_index()
 
 
+def outcome_map(training: Results, column: str) -> pd.DataFrame:
+    """A column of the map, on Figure 10's classes, with a column for each penalty.
+
+    Rows are indexed by the start, rate and steps of a descent, then ``converged`` and ``svm``.
+    """
+    values = training.table().set_index(["case", "classifier"])[column][PRIORS]
+    rows: dict[Any, dict[float, Any]] = {}
+    for spec in sorted(training.parameters.perceptrons(PRIORS), key=lambda spec: not spec.epochs):
+        row = (spec.start_sd, spec.rate, spec.epochs) if spec.epochs else "converged"
+        rows.setdefault(row, {})[spec.penalty] = values[spec.title]
+    machines = training.parameters.machines(PRIORS)
+    rows["svm"] = {penalty: values[spec.title] for penalty, spec in machines.items()}
+    return pd.DataFrame(list(rows.values()), pd.Index(list(rows), tupleize_cols=False))
+
+
+def descents(training: Results, column: str, start_sd: float) -> pd.DataFrame:
+    """The rows of `outcome_map` for one start and the highest rate, by steps."""
+    cells, parameters = outcome_map(training, column), training.parameters
+    steps = sorted(parameters.steps)
+    rows = [cells.index.get_loc((start_sd, max(parameters.rates), count)) for count in steps]
+    return cells.iloc[rows].set_axis(steps)
+
+
+def on_b(training: Results) -> pd.DataFrame:
+    """The means on Figure 12's classes, with each one's reading and how often it has a fault."""
+    readings, fits = training.parameters.readings, training.table("fits")
+    fits["splits"] = fits["pieces"] > 1
+    fits["faulty"] = fits["errs"] | fits["splits"]
+    keys = ["case", "classifier"]
+    shares = fits.groupby(keys)[["errs", "splits", "faulty"]].mean()
+    means = training.table().query("case in @readings").join(shares, on=keys, how="inner")
+    return means.assign(reading=means["case"].map(readings))
+
+
+def separable_mistakes(training: Results, title: str) -> int:
+    """The separable samples of Figure 12's classes on which a classifier misses a point."""
+    fits = training.table("fits")
+    own = fits[fits["case"].isin(training.parameters.readings) & (fits["classifier"] == title)]
+    return int((own["errs"] & own["separable"]).sum())
+
+
+def machines_on_b(training: Results) -> pd.DataFrame:
+    """The SVMs among `on_b`."""
+    return on_b(training).dropna(subset="gamma")
+
+
 def gammas(training: Results) -> pd.DataFrame:
-    """By gamma: how often the SVM's boundary has a visible fault, and its mean true error on B."""
-    means = training.table().dropna(subset="gamma").set_index("classifier")
-    fits = training.table("fits").query("classifier in @means.index")
-    faults = {"errs": fits["errs"], "splits": fits["pieces"] > 1}
-    faults["faulty"] = faults["errs"] | faults["splits"]
-    shares = pd.DataFrame(faults).groupby(fits["classifier"]).mean()
-    means["on_b"] = _estimates(means, "class_1_error", "class_1_")
-    return means.join(shares).set_index("gamma").sort_index()
+    """By gamma and reading, the SVMs among `on_b` that have the paper's C."""
+    titles = [spec.title for spec in training.parameters.kernels.values()]
+    svms = on_b(training)
+    return svms[svms["classifier"].isin(titles)].set_index(["gamma", "reading"]).sort_index()
 
 
-def gamma_table(training: Results) -> pd.DataFrame:
-    """`gammas`, laid out."""
-    rows = gammas(training)
+def table_on_b(training: Results) -> pd.DataFrame:
+    """`on_b`, laid out."""
+    means = on_b(training)
+    specs = training.parameters.replicated_specs(means["case"].iloc[0])
     columns = {
-        "γ": rows.index.map("{:g}".format),
-        "support vectors": rows["support_vectors"].map("{:.0f}".format),
-        "misses a training point": rows["errs"].map("{:.0%}".format),
-        "splits B's region": rows["splits"].map("{:.0%}".format),
-        "error on B": rows["on_b"],
+        "reading": means["reading"],
+        "classifier": means["classifier"].map({spec.title: method_name(spec) for spec in specs}),
+        "error on B": _estimates(means, "class_1_error", "class_1_"),
+        "misses a point": means["errs"].map("{:.0%}".format),
+        "splits B": means["splits"].map("{:.0%}".format).where(means["gamma"].notna(), "–"),
     }
     return pd.DataFrame(columns)
 

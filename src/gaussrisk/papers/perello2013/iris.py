@@ -1,5 +1,6 @@
 """Section 4.4: virginica against the other irises, and against versicolor alone."""
 
+from collections.abc import Sequence
 from itertools import combinations
 from typing import Any, Literal
 
@@ -10,6 +11,7 @@ from pydantic import field_validator
 from gaussrisk.classifiers.scores import predictions
 from gaussrisk.classifiers.spec import ClassifierSpec, Context
 from gaussrisk.errors import InputError
+from gaussrisk.evaluation.boundaries import View
 from gaussrisk.evaluation.engine import Fits, Sampler
 from gaussrisk.evaluation.seeds import derive_seed
 from gaussrisk.gaussian.classes import GaussianClasses
@@ -40,6 +42,7 @@ LEAST_SQUARES = ClassifierSpec.parse(
 )
 """The perceptron with the identity for its activation, which Figure 7 argues against."""
 
+_COMPARED = ("versicolor", "virginica")  # boundaries are compared on the box round these
 _FLOWERS_PER_SPECIES = 50
 _COARSE, _FINE = 41, 301  # grids for the many resamples, and for the flowers themselves
 
@@ -88,6 +91,7 @@ def merge(parameters: Parameters, tables: Tables) -> Tables:
     for key in (MAIN, "fits", "observed"):
         merged[key] = merged[key].assign(errors_under="fitted Gaussians")
     merged |= {key: moments_table(species) for species, key in TABLES.items()}
+    merged["box"] = pd.DataFrame(_box(parameters, _COMPARED).limits, columns=["low", "high"])
     return merged | {"separability": separability_table(flowers), "pairs": pairs_table(flowers)}
 
 
@@ -119,11 +123,19 @@ def _case(parameters: Parameters, name: str, seed: int) -> Case:
         derive_seed(seed, "iris", name),
         mixture=tuple(map(fitted_gaussians, rivals)),
         observed=(np.vstack(species), y),
+        frame=_box(parameters, SPECIES),
     )
 
 
+def _box(parameters: Parameters, species: Sequence[str]) -> View:
+    """The rectangle round these species' flowers."""
+    flowers = load_flowers(parameters.source)
+    points = flowers.loc[flowers["species"].isin(species), list(parameters.features)].to_numpy()
+    return View.of(points[:2], np.zeros((2, 2, 2)), points)
+
+
 def _area(parameters: Parameters, resolution: int) -> np.ndarray:
-    return _case(parameters, "versicolor", 0).view.grid(resolution).reshape(-1, 2)
+    return _box(parameters, _COMPARED).grid(resolution).reshape(-1, 2)
 
 
 def _predict(made: dict[str, Fits], area: np.ndarray) -> dict[str, np.ndarray]:

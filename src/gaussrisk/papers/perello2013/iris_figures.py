@@ -6,6 +6,8 @@ from gaussrisk.kinds.base import MAIN, FigureInfo
 from gaussrisk.papers.perello2013.iris import FIGURES, RIVALS, TABLES, Parameters
 from gaussrisk.papers.perello2013.panels import REGIONS, methods_figure, variation_info
 
+_EXPLAINED = f"{REGIONS} Boundaries are compared within the dotted box. Some flowers coincide."
+
 
 def tables(parameters: Parameters) -> dict[str, str]:
     model = "Errors are under a Gaussian fitted to each species, not under the unknown truth."
@@ -27,7 +29,12 @@ def figures(parameters: Parameters, name: str) -> list[FigureInfo]:
         FigureInfo(
             figure,
             f"Virginica (B) against {' and '.join(RIVALS[case])} (A), by "
-            f"{' and '.join(parameters.features)}. {REGIONS} Some flowers coincide.",
+            f"{' and '.join(parameters.features)}. "
+            + (
+                _EXPLAINED
+                if figure == "fig13"
+                else "The axes and the marks are those of Figure 13."
+            ),
             "A panel for each classifier, with the flowers and the boundary between classes.",
             table="shown",
             draw=partial(methods_figure, case=case),
@@ -36,7 +43,7 @@ def figures(parameters: Parameters, name: str) -> list[FigureInfo]:
     ]
     headings = {"rest": "against the rest", "versicolor": "against versicolor"}
     caption = (
-        "resamples of the flowers, and on the flowers themselves (dashed), in the frame of Figure "
-        "14. The outlines are those of one Gaussian fitted to class A, and one to virginica (B)."
+        "resamples of the flowers, and on the flowers themselves (dashed). The outlines are "
+        "those of one Gaussian fitted to class A, and one to virginica (B)."
     )
     return [*shown, variation_info(parameters, name, headings, caption)]

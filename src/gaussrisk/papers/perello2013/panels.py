@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import PathPatch
+from matplotlib.patches import PathPatch, Rectangle
 from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator
 
@@ -35,6 +35,7 @@ REGIONS = (
     "The tint is where B is predicted. Ellipses lie one and two standard deviations out, under the "
     "covariances that a discriminant fits."
 )
+_BOX: Style = {"fill": False, "edgecolor": INK, "linestyle": ":", "linewidth": 0.7}
 BEST = {BAYES: BAYES_STYLE}
 _RING: Style = {"color": INK, "linestyle": "none", "marker": "o", "markerfacecolor": "none"}
 _RING |= {"markersize": 6.5, "markeredgewidth": 0.6}
@@ -52,7 +53,9 @@ def case_tables(results: Results, case: str) -> dict[str, pd.DataFrame]:
     return {key: frame[frame["case"] == case] for key, frame in tables if "case" in frame}
 
 
-def methods_figure(results: Results, case: str, *, regions: bool = True) -> Figure:
+def methods_figure(
+    results: Results, case: str, *, regions: bool = True, columns: int = 4
+) -> Figure:
     """Give each method a panel: the sample, and its boundary for each way in which it is trained.
 
     With `regions`, the first fit's region for class 1 is tinted, with what it was made from.
@@ -63,9 +66,7 @@ def methods_figure(results: Results, case: str, *, regions: bool = True) -> Figu
     methods: dict[str, dict[str, Style]] = {}
     for spec in drawn:
         methods.setdefault(spec.full_name or spec.title, {})[spec.title] = styles[spec.title]
-    figure, axes = _panels(
-        len(methods), 2 if regions else 3, tables["frame"], 5.6 if regions else None
-    )
+    figure, axes = _panels(len(methods), columns, tables["frame"], 5.6 if columns == 2 else None)
     legend = {} if regions else dict(BEST)
     for ax, (name, lines) in zip(axes, methods.items(), strict=True):
         draw_points(ax, tables["points"], classes)
@@ -74,6 +75,9 @@ def methods_figure(results: Results, case: str, *, regions: bool = True) -> Figu
         else:
             draw_boundaries(ax, tables["shown"], BEST, linewidth=0.8, zorder=4)
         draw_boundaries(ax, tables["shown"], lines)
+        if "box" in results.tables:
+            (left, right), (bottom, top) = results.tables["box"].to_numpy()
+            ax.add_artist(Rectangle((left, bottom), right - left, top - bottom, **_BOX))
         ax.set_title(literal(name))
         legend |= lines if len(lines) > 1 else {}
     add_legend(figure, legend, classes, grow=True)

@@ -27,7 +27,7 @@ def figures(parameters: Parameters, name: str) -> list[FigureInfo]:
             "standard deviation from their mean.",
             "A panel for each method: a dense cloud, a few points far from it, and the boundary.",
             table="shown",
-            draw=partial(methods_figure, case=case, regions=False),
+            draw=partial(methods_figure, case=case, regions=False, columns=3),
         )
         for case, figure in FIGURES.items()
     ]

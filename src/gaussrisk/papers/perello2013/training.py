@@ -3,7 +3,7 @@
 It says neither how its perceptron was trained, nor what a "very large" gamma is.
 """
 
-from itertools import product
+from itertools import product, starmap
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -18,14 +18,15 @@ from gaussrisk.gaussian.training_sets import Counts
 from gaussrisk.kinds.base import MAIN
 from gaussrisk.kinds.running import Tables
 from gaussrisk.papers.perello2013.cases import MAX_COUNT, RoundClass, check_means_differ
-from gaussrisk.papers.perello2013.correlated import MatrixClass, Reading, matrix_case
+from gaussrisk.papers.perello2013.correlated import READINGS, MatrixClass, Reading, matrix_case
 from gaussrisk.papers.perello2013.priors import placed_case
 from gaussrisk.papers.perello2013.replicated import Cases, penalised, replicate, summarise
 
 PRIORS, CONTROL, CORRELATED = "priors", "control", "correlated"
 """The cases: Figure 10's classes, the same with a smaller large class, and Figure 12's."""
-RIVALS = ("lda", "svm-linear")
-SETTINGS = ("penalty", "rate", "epochs", "gamma")
+SETTINGS = ("penalty", "rate", "epochs", "gamma", "start_sd", "C")
+HARD_C = 1000
+"""The SVM that stands beside the perceptron with no penalty."""
 
 _MOST_LINKED = 30  # points of class 1, between which the region's pieces are looked for
 
@@ -33,7 +34,7 @@ Positive = Annotated[float, Field(gt=0)]
 
 
 class Parameters(Cases):
-    """Perceptrons trained in many ways, and RBF SVMs with many values of gamma."""
+    """The perceptron over its start, steps and penalty, beside the SVM over its C and gamma."""
 
     kind: Literal["perello2013.training"]
     small: RoundClass
@@ -47,57 +48,104 @@ class Parameters(Cases):
     b: MatrixClass
     """Class 1 of Figure 12."""
     reading: Reading
-    """How a matrix gives a covariance."""
+    """How a matrix gives a covariance in the case `correlated`. The other reading is run too."""
     penalties: tuple[Positive, ...] = Field(min_length=1, max_length=20)
-    """Of converged perceptrons. The unpenalised one is always added."""
+    """Of the perceptron, and as 1 / C of the SVM. No penalty is always added."""
+    start_sds: tuple[Annotated[float, Field(ge=0)], ...] = Field(
+        default=(0, 1), min_length=1, max_length=4
+    )
+    """Standard deviations of the weights from which gradient descent starts."""
     rates: tuple[Positive, ...] = Field(min_length=1, max_length=6)
-    """Of unpenalised gradient descent from zero weights, on the features as they are."""
+    """Of that descent, on the features as they are."""
     steps: tuple[Annotated[int, Field(ge=1, le=10**6)], ...] = Field(min_length=1, max_length=20)
-    """After which that descent is stopped."""
+    """After which it is stopped."""
     gammas: tuple[Positive, ...] = Field(min_length=1, max_length=10)
-    """Of the RBF SVM, on the classes of Figure 12."""
+    """Of the RBF SVM, on the classes of Figure 12. The least is kept while the penalty varies."""
     C: Positive
-    """Of that SVM."""
+    """Of that SVM, while gamma varies."""
+
+    @property
+    def readings(self) -> dict[str, str]:
+        """Map the two cases of Figure 12's classes to their readings."""
+        (other,) = set(READINGS) - {self.reading}
+        return {CORRELATED: self.reading, f"{CORRELATED}, {other}": other}
 
     @property
     def cases(self) -> dict[str, Counts]:
         return {
             PRIORS: (self.small.count, self.large.count),
             CONTROL: (self.small.count, self.control),
-            CORRELATED: (self.a.count, self.b.count),
+            **dict.fromkeys(self.readings, (self.a.count, self.b.count)),
+        }
+
+    def perceptrons(self, case: str) -> list[ClassifierSpec]:
+        """The converged ones, then those that are stopped.
+
+        Descent is penalised on Figure 10's classes alone: on the control's few points it would
+        diverge. Figure 12's samples are ten times as large, so there it also has just one start.
+        """
+        starts, penalties = sorted(self.start_sds), [0, *sorted(self.penalties)]
+        ways = product(
+            starts[:1] if case in self.readings else starts,
+            sorted(self.rates),
+            sorted(self.steps),
+            penalties if case == PRIORS else [0],
+        )
+        converged = [ClassifierSpec.parse("slp"), *map(penalised, penalties[1:])]
+        return [*converged, *starmap(_stopped, ways)]
+
+    def machines(self, case: str) -> dict[float, ClassifierSpec]:
+        """By penalty, the SVM that the paper uses on a case's classes."""
+        kernel: dict[str, Any] = {"name": "svm-linear"}
+        if case in self.readings:
+            kernel = {"name": "svm-rbf", "gamma": min(self.gammas)}
+        costs = {0: HARD_C} | {penalty: 1 / penalty for penalty in sorted(self.penalties)}
+        return {
+            penalty: ClassifierSpec.parse(
+                kernel | {"C": C, "label": f"{kernel['name']}, penalty {penalty:g}"}
+            )
+            for penalty, C in costs.items()
         }
 
     @property
-    def perceptrons(self) -> list[ClassifierSpec]:
-        stopped = [
-            {"name": "slp", "epochs": k, "rate": rate, "label": f"slp, {k:,} steps at {rate:g}"}
-            for rate, k in product(self.rates, self.steps)
-        ]
-        converged = [ClassifierSpec.parse("slp"), *map(penalised, self.penalties)]
-        return [*converged, *map(ClassifierSpec.parse, stopped)]
+    def kernels(self) -> dict[float, ClassifierSpec]:
+        """By gamma, the RBF SVM with the paper's C."""
+        return {
+            gamma: ClassifierSpec.parse(
+                {"name": "svm-rbf", "C": self.C, "gamma": gamma}
+                | {"label": f"svm-rbf, gamma = {gamma:g}"}
+            )
+            for gamma in sorted(self.gammas)
+        }
 
     def replicated_specs(self, case: str) -> list[ClassifierSpec]:
-        machines = [
-            {"name": "svm-rbf", "C": self.C, "gamma": gamma, "label": f"svm-rbf, gamma = {gamma:g}"}
-            for gamma in self.gammas
-        ]
-        others: Any = {PRIORS: RIVALS, CONTROL: (), CORRELATED: machines}[case]
-        return [*self.perceptrons, *map(ClassifierSpec.parse, others)]
+        if case == CONTROL:
+            return self.perceptrons(case)
+        usual = map(ClassifierSpec.parse, ("lda", "svm-linear"))
+        others = usual if case == PRIORS else self.kernels.values()
+        return [*self.perceptrons(case), *others, *self.machines(case).values()]
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         check_means_differ(self.small.mean, self.large.mean)
         check_means_differ(self.a.mean, self.b.mean)
-        for key in ("penalties", "rates", "steps", "gammas"):
+        for key in ("penalties", "start_sds", "rates", "steps", "gammas"):
             if len({f"{value:g}" for value in getattr(self, key)}) < len(getattr(self, key)):
                 raise InputError(f"A value of {key} is repeated. Give each once.")
         return self
 
 
+def _stopped(start_sd: float, rate: float, steps: int, penalty: float) -> ClassifierSpec:
+    label = f"slp, {steps:,} steps at {rate:g}"
+    label += f", start sd {start_sd:g}" * bool(start_sd) + f", penalty {penalty:g}" * bool(penalty)
+    settings = {"start_sd": start_sd, "rate": rate, "epochs": steps, "penalty": penalty}
+    return ClassifierSpec.parse({"name": "slp", "label": label, **settings})
+
+
 def run_block(parameters: Parameters, key: dict[str, Any], seed: int) -> Tables:
     """Run some replications of one case."""
-    if (name := key["case"]) == CORRELATED:
-        case = matrix_case(name, parameters.a, parameters.b, parameters.reading, seed)
+    if reading := parameters.readings.get(name := key["case"]):
+        case = matrix_case(name, parameters.a, parameters.b, reading, seed)
     else:
         large = parameters.large.model_copy(update={"count": parameters.cases[name][1]})
         case = placed_case(name, parameters.small, large, "along", seed)
@@ -115,11 +163,14 @@ def merge(parameters: Parameters, tables: Tables) -> Tables:
         errs=missed.any(axis=1),
         crosses_a_class=((missed > 0) & (missed < counts)).any(axis=1),
     )
-    specs = {spec.title: spec for spec in parameters.replicated_specs(CORRELATED)}
+    specs = {s.title: s for case in parameters.cases for s in parameters.replicated_specs(case)}
     for name in SETTINGS:
         values = [getattr(specs.get(title), name, None) for title in merged[MAIN]["classifier"]]
         merged[MAIN][name] = np.array(values, dtype=float)
-    return merged
+    # A boundary that is nearly parallel to the line of the means would rule a standard deviation.
+    positions = fits.groupby(["case", "classifier"])["position"]
+    spread = (positions.quantile(0.75) - positions.quantile(0.25)).rename("position_iqr")
+    return merged | {MAIN: merged[MAIN].join(spread, on=["case", "classifier"])}
 
 
 def _pieces(fits: Fits) -> dict[str, np.ndarray]:

@@ -1,65 +1,86 @@
-"""The map of the perceptron's outcomes over its penalty, its rate and its steps."""
+"""The map of the perceptron's outcome over its start, steps and penalty, with the SVM below it."""
 
 from typing import Any
 
-import numpy as np
-import pandas as pd
-from matplotlib import colormaps
-from matplotlib.axes import Axes
+import seaborn as sns
 from matplotlib.figure import Figure
 
-from gaussrisk.classifiers.perceptron import SLP
 from gaussrisk.kinds.base import MAIN, FigureInfo
 from gaussrisk.kinds.results import Results
-from gaussrisk.papers.perello2013.training import CORRELATED, PRIORS, Parameters
-from gaussrisk.plotting.styles import BAND, legend_below, mark_unreliable
-from gaussrisk.plotting.theme import subplots
+from gaussrisk.papers.display import start_name
+from gaussrisk.papers.perello2013.facts import WIDE, outcome_map
+from gaussrisk.papers.perello2013.training import HARD_C, Parameters
+from gaussrisk.plotting.theme import ERROR_COLORMAP, subplots
 
-_ROWS = {PRIORS: ("Figure 10", "class_0"), CORRELATED: ("Figure 12", "class_1")}
+_MAX_ANNOTATED = 6  # penalties
+_ROW_INCHES, _MAX_INCHES = 0.24, 9
 
 
 def tables(parameters: Parameters) -> dict[str, str]:
     return {
         MAIN: f"Mean true errors over {parameters.replications:,} samples, for each way of "
-        "training the perceptron and each gamma.",
+        "training the perceptron and each penalty and gamma of the SVM.",
         "fits": "Every fit, with what the paper describes in it.",
     }
 
 
 def figures(parameters: Parameters, name: str) -> list[FigureInfo]:
+    rate = f" at a rate of {parameters.rates[0]:g}" * (len(parameters.rates) == 1)
     caption = (
-        "The perceptron's true error on the rare class of Figure 10 (above) and of Figure 12 "
-        "(below). On the left it is trained to convergence under a penalty. On the right it takes "
-        "steps of gradient descent on the mean loss, from zero weights and with no penalty. Each "
-        f"point is a mean over {parameters.replications:,} samples, with two standard errors."
+        f"The perceptron on {parameters.replications:,} samples of the classes of Figure 10, by "
+        f"its start, its steps of gradient descent{rate} and its penalty. The last row is the "
+        f"linear SVM, whose C is one over the penalty, or {HARD_C:,} with none. The spread is the "
+        "interquartile range of the boundary's position, as a share of the distance between the "
+        "means. † marks a mean that a few samples carry, whose standard error is not reliable."
     )
-    alt = "Four panels: the error rises to one with the penalty, and falls with steps and rate."
+    alt = (
+        "Two grids of coloured cells. The error on the small class is high after few steps or "
+        "under a strong penalty, and the spread is wide from a random start."
+    )
     return [FigureInfo(name, caption, alt, draw=_map)]
 
 
 def _map(results: Results) -> Figure:
-    parameters, means = results.parameters, results.table().dropna(subset="penalty")
-    figure, axes = subplots(2, 2, height=3.3, sharex="col", sharey=True)
-    penalties, steps = [0, *sorted(parameters.penalties)], sorted(parameters.steps)
-    colors = colormaps["viridis"](np.linspace(0, 0.75, len(parameters.rates)))
-    for (left, right), (case, (heading, rare)) in zip(axes, _ROWS.items(), strict=True):
-        own = means[means["case"] == case]
-        converged = own[own["epochs"].isna()].sort_values("penalty")
-        _draw(left, np.arange(len(penalties)), converged, rare, color=SLP.color, label="converged")
-        for color, (rate, run) in zip(colors, own.groupby("rate"), strict=True):
-            run = run.sort_values("epochs")
-            _draw(right, run["epochs"], run, rare, color=color, label=f"rate {rate:g}")
-        left.set(ylabel=f"{heading}:\nrare class's error", ylim=(-0.06, 1.06))
-    left.set_xticks(range(len(penalties)), [f"{penalty:g}" for penalty in penalties])
-    left.set_xlabel("penalty, $1 / C$")
-    right.set(xscale="log", xlabel="steps")
-    right.set_xticks(steps, [f"{count:,}" for count in steps])
-    right.minorticks_off()
-    legend_below(figure)
+    errors, reliable, spreads = (
+        outcome_map(results, column)
+        for column in ("class_0_error", "class_0_reliable", "position_iqr")
+    )
+    height = min(0.8 + _ROW_INCHES * len(errors), _MAX_INCHES)
+    figure, axes = subplots(1, 2, height=height)
+    marks = reliable.map(lambda trusted: "" if trusted else "†")
+    panels = [
+        ("true error on the small class", errors, 1, errors.map("{:.1%}".format) + marks),
+        ("spread of the boundary", spreads, 4 * WIDE, spreads.map("{:.3f}".format)),
+    ]
+    labels = [_row_name(row, results.parameters) for row in errors.index]
+    stacked = axes[0].get_gridspec().ncols == 1
+    for ax, (title, cells, top, words) in zip(axes, panels, strict=True):
+        annotated = cells.shape[1] <= _MAX_ANNOTATED and height < _MAX_INCHES
+        sns.heatmap(
+            cells,
+            vmin=0,
+            vmax=top,
+            cmap=ERROR_COLORMAP,
+            annot=annotated and words,
+            fmt="",
+            annot_kws={"fontsize": "small", "in_layout": False},
+            cbar=not annotated,
+            linewidths=0.5,
+            xticklabels=[f"{penalty:g}" for penalty in cells.columns],
+            yticklabels=labels if ax is axes[0] or stacked else False,
+            ax=ax,
+        )
+        per_start = (len(cells) - 2) // len(results.parameters.start_sds)
+        for edge in *range(per_start, len(cells) - 1, per_start), len(cells) - 1:
+            ax.axhline(edge, color="white", linewidth=4)
+        ax.set(title=title, xlabel="penalty")
+        ax.tick_params(length=0, rotation=0)
     return figure
 
 
-def _draw(ax: Axes, x: np.ndarray, rows: pd.DataFrame, rare: str, **style: Any) -> None:
-    error = rows[f"{rare}_error"]
-    ax.errorbar(x, error, BAND * rows[f"{rare}_uncertainty"], marker="o", markersize=3, **style)
-    mark_unreliable(ax, x, error, rows[f"{rare}_reliable"])
+def _row_name(row: Any, parameters: Parameters) -> str:
+    if isinstance(row, str):
+        return {"converged": "converged", "svm": "linear SVM"}[row]
+    start_sd, rate, steps = row
+    at = f" at {rate:g}" * (len(parameters.rates) > 1)
+    return f"{steps:,} steps{at} from {start_name(start_sd)}"

@@ -3,12 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from gaussrisk.papers.claim import Experiments, Finding, Printed, claim, verdict
+from gaussrisk.papers.claim import Experiments, Finding, Printed, all_or_some, claim, verdict
 from gaussrisk.papers.diciunas2001 import facts
 from gaussrisk.papers.diciunas2001.claims.criteria import (
     LAST_DIGIT,
     STANDARD_ERRORS,
-    all_or_some,
 )
 
 _USUAL = 95  # per cent of training sets
@@ -101,13 +100,13 @@ def example_counts(results: Experiments, printed: Printed) -> Finding:
     criterion=f"In each case eq. 19 is within {_CLOSE:.0%} of the experiment's mean over training "
     "sets; partly, if in some.",
     uses=("example1",),
-    role="check",
 )
 def example_agreement(results: Experiments, printed: Printed) -> Finding:
     pooled, per_set = _errors(results, "pooled"), _errors(results, "per-set")
     ratio = pooled["error"] / per_set["error"]
     return Finding(
-        f"Over training sets, the experiment's means are {facts.listed(per_set['error'], '.4f')}.",
+        f"Over training sets, the experiment's means are {facts.listed(per_set['error'], '.4f')}, "
+        f"where eq. 19 gives {facts.listed(pooled['error'], '.4f')}.",
         all_or_some((ratio - 1).abs() <= _CLOSE),
         ratio.max(),
         (ratio * per_set["uncertainty"] / per_set["error"])[ratio.idxmax()],

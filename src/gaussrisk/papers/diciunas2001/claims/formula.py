@@ -7,13 +7,14 @@ import pandas as pd
 from scipy.stats import chi2
 
 from gaussrisk.gaussian.geometry import geometry
-from gaussrisk.papers.claim import Experiments, Finding, Printed, claim, verdict
+from gaussrisk.papers.claim import Experiments, Finding, Printed, claim, joint, verdict
 from gaussrisk.papers.diciunas2001 import facts
 from gaussrisk.papers.diciunas2001.claims.criteria import (
     LAST_DIGIT,
     LEVEL,
     STANDARD_ERRORS,
 )
+from gaussrisk.papers.display import up
 
 _ROUNDING = 1e-9
 _AGREE = (
@@ -26,7 +27,7 @@ def _agreement(simulated: pd.DataFrame, exact: np.ndarray) -> Finding:
     z = (simulated["error"].to_numpy() - exact) / simulated["uncertainty"].to_numpy()
     worst, p_value = abs(z).max(), chi2.sf(z @ z, len(z))
     return Finding(
-        f"The {len(z)} simulated points lie within {worst:.1f} standard errors of eq. 19.",
+        f"The {len(z)} simulated points lie within {up(worst, 1):.1f} standard errors of eq. 19.",
         verdict(holds=worst <= STANDARD_ERRORS and p_value > LEVEL),
         worst,
         1,
@@ -48,7 +49,7 @@ def per_set(results: Experiments, printed: Printed) -> Finding:
     agrees = (rows["pooled_exact"] - rows["error"]).abs() <= STANDARD_ERRORS * rows["uncertainty"]
     worst = rows.iloc[0]
     return Finding(
-        f"For offsets from 0 to 20, eq. 19 is {rows['ratio'].min():.2f} to {worst['ratio']:.1f} "
+        f"For offsets from 0 to 20, eq. 19 is {rows['ratio'].min():.2f} to {worst['ratio']:.2f} "
         f"times the per-set error. The two agree at {agrees.sum()} of {len(rows)} points.",
         verdict(holds=agrees.all()),
         worst["ratio"],
@@ -61,7 +62,7 @@ def per_set(results: Experiments, printed: Printed) -> Finding:
     where="Eq. 17 and 18",
     claim="For centred data, eq. 17 and 18 reduce to the density that was already known.",
     printed="they coincide with that of Basalykas et al. (1996)",
-    criterion=f"For p from 2 to 50 they are within a relative {_ROUNDING:g} of the centred "
+    criterion="For p from 2 to 50 they are within a relative 10⁻⁹ of the centred "
     "density, which we derive as a product of a Beta and a Student density.",
     uses=("plane",),
     role="check",
@@ -69,16 +70,18 @@ def per_set(results: Experiments, printed: Printed) -> Finding:
 def centred_density(results: Experiments, printed: Printed) -> Finding:
     rows = results["plane"].table("centred")
     gap = (rows["printed_density"] / rows["centred_density"] - 1).abs().max()
-    measured = f"At {len(rows)} points, the largest relative difference is {gap:.0e}."
+    measured = (
+        f"At {len(rows)} points, they agree to {-math.log10(gap + math.ulp(1)) // 1:.0f} digits."
+    )
     return Finding(measured, verdict(holds=gap <= _ROUNDING), gap, math.ulp(1))
 
 
 @claim(
     "offsets",
     where="Fig. 1, eq. 9",
-    claim="T is orthogonal, and takes the means to (m₁ ± delta/2, m₂), with m₁ and m₂ from eq. 9.",
+    claim="T is orthogonal, and takes the means to (m₁ ± δ/2, m₂), with m₁ and m₂ from eq. 9.",
     printed="the rows of T, and eq. 9",
-    criterion=f"The printed rows of T and eq. 9 agree within {_ROUNDING:g} for Fig. 1's means.",
+    criterion="The printed rows of T and eq. 9 agree within 10⁻⁹ for Fig. 1's means.",
     uses=("plane",),
     role="check",
 )
@@ -96,7 +99,7 @@ def offsets(results: Experiments, printed: Printed) -> Finding:
 @claim(
     "table1",
     where="Table 1",
-    claim="Eq. 19 has the tabulated values for p = 2, n = 10 and delta = 4.",
+    claim="Eq. 19 has the tabulated values for p = 2, n = 10 and δ = 4.",
     printed="49 values, to four decimals",
     criterion="Every value is within one unit of the last printed digit; partly, if most are.",
     uses=("table1",),
@@ -122,6 +125,7 @@ def table1(results: Experiments, printed: Printed) -> Finding:
     printed="derived",
     criterion=f"Table 1's cells are simulated. {_AGREE}",
     uses=("table1-check",),
+    role="check",
 )
 def formula_plane(results: Experiments, printed: Printed) -> Finding:
     rows = results["table1-check"].table()
@@ -136,10 +140,24 @@ def formula_plane(results: Experiments, printed: Printed) -> Finding:
     printed="derived, and never evaluated",
     criterion=f"Points with p = 3, 10 and 50 are simulated. {_AGREE}",
     uses=("general-check",),
+    role="check",
 )
 def formula_general(results: Experiments, printed: Printed) -> Finding:
     rows = results["general-check"].table().query("p >= 3")
     return _agreement(rows, rows["pooled_exact"].to_numpy())
+
+
+formula = joint(
+    "formula",
+    [formula_plane, formula_general],
+    where="Eq. 17-19",
+    claim="Eq. 19 is the mean error of the pairs of a training set and a hyperplane that make no "
+    "training error.",
+    printed="derived",
+    measured=lambda worst: (
+        f"Simulations at p = 2, 3, 10 and 50 lie within {up(max(worst), 1):.1f} standard errors."
+    ),
+)
 
 
 @claim(
@@ -187,6 +205,7 @@ def acceptance(results: Experiments, printed: Printed) -> Finding:
 CLAIMS = (
     offsets,
     centred_density,
+    formula,
     formula_plane,
     formula_general,
     acceptance,

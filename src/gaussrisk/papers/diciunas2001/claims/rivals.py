@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from gaussrisk.papers.claim import Experiments, Finding, Printed, claim, verdict
+from gaussrisk.papers.claim import Experiments, Finding, Printed, all_or_some, claim, verdict
 from gaussrisk.papers.diciunas2001 import facts
 from gaussrisk.papers.diciunas2001.claims.criteria import (
     CENTRED,
     STANDARD_ERRORS,
-    all_or_some,
 )
+from gaussrisk.papers.display import start_name
 
 _UNFINISHED = 0.05  # the share of perceptrons that may still err, where they count as well trained
 
@@ -20,7 +20,7 @@ _UNFINISHED = 0.05  # the share of perceptrons that may still err, where they co
     where="Section 1 (ii)",
     claim="RLZEE works with fewer points a class than features.",
     printed="a comparatively low error for p > n",
-    criterion="For centred data with p = 20, at most of the n < p tried, the per-set error is "
+    criterion="For centred data with p = 20, at every n < p tried, the per-set error is "
     f"nearer to the Bayes error than to 1/2, by {STANDARD_ERRORS} standard errors; partly, if at "
     "some.",
     uses=("rivals",),
@@ -32,12 +32,11 @@ def few_points(results: Experiments, printed: Printed) -> Finding:
     low = rows["error"] + STANDARD_ERRORS * rows["uncertainty"] < halfway
     first, last = rows.iloc[0], rows.iloc[-1]
     return Finding(
-        f"The per-set error goes from {first['error']:.2f} at n = {first['n']} to "
+        f"With p = 20, the per-set error goes from {first['error']:.2f} at n = {first['n']} to "
         f"{last['error']:.2f} at n = {last['n']}. It is nearer to the Bayes error than to 1/2 at "
         f"{low.sum()} of the {len(low)} sizes.",
-        verdict(holds=low.mean() > 0.5, partly=low.any()),
-        rows["error"].median(),
-        rows["uncertainty"].max(),
+        all_or_some(low),
+        *rows.loc[rows["error"].idxmax(), ["error", "uncertainty"]],
     )
 
 
@@ -58,10 +57,12 @@ def fisher_fails(results: Experiments, printed: Printed) -> Finding:
     best = rows.loc[rows["excess"][~undefined].idxmin()]
     outcomes = {"undefined": undefined, "worse than RLZEE": worse, "no worse": ~undefined & ~worse}
     return Finding(
-        " ".join(
-            f"Fisher's rule is {outcome} at n = {facts.listed(rows['n'][where])}."
-            for outcome, where in outcomes.items()
-            if where.any()
+        "With p = 20, it is {}.".format(
+            "; ".join(
+                f"{outcome} at n = {facts.listed(rows['n'][where])}"
+                for outcome, where in outcomes.items()
+                if where.any()
+            )
         ),
         all_or_some(undefined | worse),
         best["excess"],
@@ -87,7 +88,7 @@ def perceptron_bound(results: Experiments, printed: Printed) -> Finding:
     worst = rows.loc[rows["excess"].idxmax()]
     return Finding(
         " ".join(
-            f"From {facts.start_name(sd)}, the perceptron's error "
+            f"From {start_name(sd)}, the perceptron's error "
             + (f"exceeds eq. 19 by as much as {most:.3f}." if most > 0 else "stays below eq. 19.")
             for sd, most in rows.groupby("start_sd")["excess"].max().items()
         ),
@@ -118,7 +119,7 @@ def beats_perceptron(results: Experiments, printed: Printed) -> Finding:
     reversal = np.minimum(pairs["z"], -pairs["z_centred"])
     best = pairs.loc[reversal.idxmax()]
     return Finding(
-        f"At p = {best['p']}, from {facts.start_name(best['start_sd'])} at a rate of "
+        f"At p = {best['p']}, from {start_name(best['start_sd'])} at a rate of "
         f"{best['rate']:g}, the perceptron's error is {best['error_centred']:.3f} against RLZEE's "
         f"{best['error_rlzee_centred']:.3f} on centred data, and {best['error']:.3f} against "
         f"{best['error_rlzee']:.3f} at the offsets ({best['m1']:g}, {best['m2']:g}).",
@@ -179,26 +180,28 @@ def learns_faster(results: Experiments, printed: Printed) -> Finding:
     where="Section 4",
     claim="Centred data is learned sooner because the random initial hyperplane lies near it.",
     printed="argued, with no experiment",
-    criterion="At m₁ = 4 and both rates, moving the initial hyperplane away from centred data "
-    f"slows training by {STANDARD_ERRORS} standard errors, and moving it together with the data "
-    "does not; partly, if both slow it.",
+    criterion="A shift to m₁ = 4 adds steps to the training of the median set. Moving the initial "
+    "hyperplane together with the data takes back over half of them at both rates; partly, over a "
+    "quarter at one.",
     uses=("descent",),
 )
 def start_is_cause(results: Experiments, printed: Printed) -> Finding:
-    controls = results["descent"].table("controls")
-    start, both = (controls[controls["moved"] == name] for name in ("start", "both"))
-    rate = controls["rate"].min()
-    medians = controls[controls["rate"] == rate].set_index("moved")["median_steps"]
-    worst = both.loc[both["net_slower_share"].idxmax()]
+    controls = results["descent"].table("controls").set_index(["rate", "moved"])
+    steps = controls["median_steps"].unstack()
+    delay = steps["data"] - steps["neither"]
+    taken_back = (steps["data"] - steps["both"]) / delay
+    # A median's standard error, from the quartiles as if the steps were normal.
+    spreads = (controls["upper_quartile"] - controls["lower_quartile"]).unstack()
+    noise = 0.93 * np.hypot(spreads["data"], spreads["both"]) / delay
+    noise /= np.sqrt(results["descent"].parameters.replications)
+    slowest = steps.iloc[0]
     return Finding(
-        f"At a rate of {rate:g}, the median set takes {medians['neither']:.0f} steps when centred "
-        f"and {medians['data']:.0f} when shifted. It takes {medians['start']:.0f} if only the "
-        f"start is moved, and {medians['both']:.0f} if the start moves with the data.",
-        verdict(
-            holds=_slower(start).all() and not _slower(both).any(), partly=_slower(start).all()
-        ),
-        worst["net_slower_share"],
-        worst["uncertainty"],
+        f"At a rate of {slowest.name:g}, the median set takes {slowest['neither']:.0f} steps when "
+        f"centred, {slowest['data']:.0f} when shifted, and {slowest['both']:.0f} when the initial "
+        "hyperplane is shifted with it.",
+        verdict(holds=(taken_back > 1 / 2).all(), partly=(taken_back > 1 / 4).any()),
+        taken_back.max(),
+        noise[taken_back.idxmax()],
     )
 
 

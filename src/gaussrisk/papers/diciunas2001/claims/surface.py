@@ -2,21 +2,23 @@
 
 import numpy as np
 
-from gaussrisk.papers.claim import Experiments, Finding, Printed, claim, verdict
+from gaussrisk.papers.claim import Experiments, Finding, Printed, all_or_some, claim, verdict
 from gaussrisk.papers.diciunas2001 import facts
 from gaussrisk.papers.diciunas2001.claims.criteria import (
     STANDARD_ERRORS,
-    all_or_some,
 )
+from gaussrisk.papers.display import up
+from gaussrisk.text import with_uncertainty
 
 _FLATTENED = 0.1  # of the steepest slope on the way out
 _NEAR_RIDGE = 0.2
+_RESOLVED = 8  # the largest p at which the simulation is precise enough to decide
 
 
 @claim(
     "flat-far",
     where="Section 3",
-    claim="Both slopes of the surface vanish as either offset grows with the other held.",
+    claim="Both slopes of the surface tend to zero as either offset grows with the other held.",
     printed="both limits are 0",
     criterion=f"On every path the slope at an offset of 1,000 is under {_FLATTENED:.0%} of the "
     "steepest on the way; partly, if on some.",
@@ -30,7 +32,8 @@ def flat_far(results: Experiments, printed: Printed) -> Finding:
     steepest = paths["slope"].max()
     left = paths["slope"].last() / steepest
     return Finding(
-        f"At an offset of 1,000, at most {left.max():.1%} of a path's steepest slope is left.",
+        f"At an offset of 1,000, at most {up(left.max(), 3):.1%} of a path's steepest slope is "
+        "left.",
         all_or_some(left < _FLATTENED),
         left.max(),
         (2 * paths["slope_uncertainty"].max() / steepest).max(),
@@ -78,10 +81,10 @@ def least_at_infinity(results: Experiments, printed: Printed) -> Finding:
 @claim(
     "ridge",
     where="Section 3, Fig. 2",
-    claim="The error is greatest along a curve close to m₂ = m₁^0.75.",
+    claim="The error is greatest along a curve close to m₂ = m₁ to the power 0.75.",
     printed="m₂ ≈ m₁^0.75",
     criterion=f"The m₂ of greatest error is within {_NEAR_RIDGE:.0%} of the curve at each whole "
-    "m1 from 1 to 20; partly, if at most of them.",
+    "m₁ from 1 to 20; partly, if at most of them.",
     uses=("landscape",),
 )
 def ridge(results: Experiments, printed: Printed) -> Finding:
@@ -127,20 +130,25 @@ def centred_not_best(results: Experiments, printed: Printed) -> Finding:
     where="End of Section 3",
     claim="For p ≥ 3 too, some non-centred data has a lower error than centred data.",
     printed="argued for p ≥ 3, with no values and no n",
-    criterion="For each p tried from 3 to 100, at delta = 4, some offset has a lower pooled error "
-    "than the centre at some n up to 200; partly, if for some p.",
-    uses=("centring",),
+    criterion="For each p tried from 3 to 100, at δ = 4, some offset has a lower pooled error than "
+    "the centre at some n up to 200. At n = 2p, the per-set error is lower at m₂ = 20 than at the "
+    f"centre by {STANDARD_ERRORS} standard errors for each p simulated from 3 to {_RESOLVED}. "
+    "Partly, if some of this holds.",
+    uses=("centring", "limit"),
 )
 def higher_dimensions(results: Experiments, printed: Printed) -> Finding:
     least = facts.least_n_beating_centre(results["centring"])
-    found = least.dropna()
-    sizes = f" The least n that suffices is {facts.listed(found, '.0f')}, in turn."
+    gains = results["limit"].table("per-set-gain").query(f"3 <= p <= {_RESOLVED}")
+    clear = gains["gain"] > STANDARD_ERRORS * gains["uncertainty"]
+    per_set = facts.listed(
+        f"{with_uncertainty(row.gain, row.uncertainty)} at p = {row.p}"
+        for row in gains.itertuples()
+    )
     return Finding(
-        f"Some offset beats the centre for p = {facts.listed(found.index)}.{sizes}"
-        if len(found)
-        else "Centred data is best at every p and n tried.",
-        all_or_some(least.notna()),
-        len(found),
+        f"Given enough points, an offset lowers the pooled error at {least.count()} of "
+        f"{len(least)} values of p from 3 to 100. It lowers the per-set error by {per_set}.",
+        all_or_some([*least.notna(), *clear]),
+        least.count(),
         0,
     )
 

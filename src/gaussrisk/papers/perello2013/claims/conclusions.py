@@ -4,9 +4,17 @@ import pandas as pd
 
 from gaussrisk.kinds.results import Results
 from gaussrisk.papers.claim import Experiments, Finding, Printed, claim, verdict
-from gaussrisk.papers.perello2013.claims.criteria import MAP_CRITERION, map_finding, means_of
+from gaussrisk.papers.display import down, up
+from gaussrisk.papers.perello2013.claims.criteria import (
+    MAP_CRITERION,
+    SIGNIFICANT,
+    map_finding,
+    means_of,
+)
 from gaussrisk.papers.perello2013.claims.iris import MOVED
-from gaussrisk.papers.perello2013.training import PRIORS, RIVALS
+from gaussrisk.papers.perello2013.facts import way_of
+from gaussrisk.papers.perello2013.priors import FIGURES
+from gaussrisk.papers.perello2013.training import PRIORS
 
 _WHERE = "Section 5"
 
@@ -27,16 +35,25 @@ def _ratio(top: pd.Series, bottom: pd.Series) -> tuple[float, float]:
     where=_WHERE,
     claim="With very different priors, knowing the distribution is a big advantage.",
     printed="A big advantage",
-    criterion="In Section 4.2, the true errors of the converged perceptron and the SVM are both "
-    "twice LDA's or more; partly, both are greater.",
+    criterion="Over both placements of Section 4.2, the expected errors of the perceptron and the "
+    "SVM are twice LDA's or more at every setting that is tried; partly, if they are greater.",
     uses=("priors",),
 )
 def model_helps(results: Experiments, printed: Printed) -> Finding:
     errors = _placed_errors(results["priors"])
-    slp, svm = (_ratio(errors[title], errors["lda"]) for title in ("slp", "svm-linear"))
-    least, uncertainty = min(slp, svm)
-    measured = f"The perceptron errs {slp[0]:.1f} times as often as LDA, and the SVM {svm[0]:.1f}."
-    return Finding(measured, verdict(holds=least >= 2, partly=least > 1), least, uncertainty)
+    ratios = {title: _ratio(errors[title], errors["lda"]) for title in errors.columns.drop("lda")}
+    least, uncertainty = min(ratios.values())
+    means = results["priors"].table().pivot(index="case", columns="classifier", values="error")
+    times = means[["slp", "svm-linear"]].div(means["lda"], axis=0)
+    return Finding(
+        "In Figures 10 and 11, the converged perceptron's expected error is {:.1f} and {:.1f} "
+        "times LDA's, and the SVM's {:.1f} and {:.1f} times.".format(
+            *times.loc[list(FIGURES)].to_numpy().T.flat
+        ),
+        verdict(holds=least >= 2, partly=least > 1),
+        least,
+        uncertainty,
+    )
 
 
 @claim(
@@ -44,13 +61,25 @@ def model_helps(results: Experiments, printed: Printed) -> Finding:
     where=_WHERE,
     claim="With very different priors, the perceptron does worse than the other methods.",
     printed="Not as good",
-    criterion="On the classes of Figure 10, its expected error is at least twice both LDA's and "
-    f"the SVM's. {MAP_CRITERION}",
+    criterion="On the classes of Figure 10, its expected error is above both LDA's and that of the "
+    f"SVM with the same penalty, by {SIGNIFICANT} standard errors. {MAP_CRITERION}",
     uses=("training",),
 )
 def slp_worst(results: Experiments, printed: Printed) -> Finding:
-    errors = means_of(results["training"], PRIORS)["error"]
-    return map_finding(results["training"], errors >= 2 * errors[list(RIVALS)].max())
+    training = results["training"]
+    fits = training.table("fits").query(f"case == '{PRIORS}'")
+    errors = fits.pivot(index="replication", columns="classifier", values="error")
+    errors = errors.reindex(columns=training.table()["classifier"].unique())  # if all fits failed
+    machines, rows = training.parameters.machines(PRIORS), {}
+    for spec in training.parameters.perceptrons(PRIORS):
+        svm, lda = (
+            _ratio(errors[spec.title], errors[rival])
+            for rival in (machines[spec.penalty].title, "lda")
+        )
+        rows[way_of(spec)] = *svm, all(r - SIGNIFICANT * noise > 1 for r, noise in (svm, lda))
+    ways = pd.DataFrame.from_dict(rows, orient="index", columns=["ratio", "noise", "worse"])
+    subject = "Its expected error, as a multiple of the SVM's at the same penalty,"
+    return map_finding(subject, ways["ratio"], ways["noise"], ways["worse"], ",.1f")
 
 
 @claim(
@@ -58,8 +87,8 @@ def slp_worst(results: Experiments, printed: Printed) -> Finding:
     where=_WHERE,
     claim="Distant points, such as setosa, move the boundaries of LDA and QDA.",
     printed="They change easily",
-    criterion=f"Removing setosa changes the prediction of each on {MOVED:.0%} of Figure 14's area "
-    "or more; partly, of one.",
+    criterion=f"Removing setosa changes the prediction of each on {MOVED:.0%} of the dotted box "
+    "of Figure 14 or more; partly, of one.",
     uses=("iris",),
 )
 def discriminants_moved(results: Experiments, printed: Printed) -> Finding:
@@ -90,8 +119,8 @@ def robust_to_samples(results: Experiments, printed: Printed) -> Finding:
     ]
     least = moved[["lda", "qda"]].min()
     return Finding(
-        f"Over {len(local)} settings they change on at most {local.max():.1%} of the area, and "
-        f"each discriminant on {least:.1%} or more.",
+        f"Over {len(local)} settings they change on at most {up(local.max(), 3):.1%} of the area, "
+        f"and each discriminant on {down(least, 3):.1%} or more.",
         verdict(holds=local.max() < least / 2, partly=local.min() < least / 2),
         local.max(),
         0,

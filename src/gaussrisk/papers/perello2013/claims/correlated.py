@@ -4,24 +4,19 @@ import numpy as np
 import pandas as pd
 
 from gaussrisk.kinds.results import Results
-from gaussrisk.papers.claim import Experiments, Finding, Printed, claim, verdict
+from gaussrisk.papers.claim import Experiments, Finding, Printed, all_or_some, claim, verdict
 from gaussrisk.papers.perello2013.claims.criteria import (
     MAP_CRITERION,
-    SHARE_CRITERION,
     USUALLY,
     fits_of,
-    map_finding,
-    means_of,
     perceptrons,
     problem,
     share,
-    share_finding,
+    share_map_finding,
     tally,
-    usually,
 )
 from gaussrisk.papers.perello2013.correlated import AS_GIVEN
-from gaussrisk.papers.perello2013.facts import gammas
-from gaussrisk.papers.perello2013.training import CORRELATED
+from gaussrisk.papers.perello2013.facts import gammas, machines_on_b
 from gaussrisk.text import listing
 
 _DRAWN, _OTHER = "square", "absolute"
@@ -44,21 +39,22 @@ def _by_reading(readings: pd.Series, outcomes: pd.Series, subject: str) -> Findi
     )
 
 
-def _svms(results: Results, option: str) -> pd.DataFrame:
-    """The means of the paper's SVM, first, and of those that differ from it in one option."""
-    paper, *others = (spec for spec in results.parameters.specs if spec.name == "svm-rbf")
-    specs = [paper, *(s for s in others if getattr(s, option) != getattr(paper, option))]
-    means = means_of(results, _DRAWN).loc[[spec.title for spec in specs]]
-    return means.set_axis([getattr(spec, option) for spec in specs])
+def _separable_outcomes(training: Results, outcome: str) -> pd.Series:
+    """An outcome of each perceptron's fit to a separable sample, by its way and reading."""
+    return pd.concat(
+        perceptrons(training, case, "fits")
+        .query("separable")[outcome]
+        .rename(index=f"{{}}; {reading} reading".format)
+        for case, reading in training.parameters.readings.items()
+    )
 
 
-def _changes(svms: pd.DataFrame, option: str) -> tuple[pd.Series, str, float]:
-    """How each changes the error on B, all the errors in words, and the largest change's se."""
-    errors, noise = svms["class_1_error"], svms["class_1_uncertainty"]
-    change = errors - errors.iloc[0]
-    words = listing([f"{e:.1%} at {option} = {v:g}" for v, e in errors.sort_index().items()])
-    uncertainty = np.hypot(noise.iloc[0], noise[change.abs().idxmax()])
-    return change, f"The true error on B is {words}.", uncertainty
+def _both(table: pd.DataFrame, form: str) -> str:
+    """Put a table with a column for each reading into words."""
+    drawn, other = (
+        listing([format(v, form) for v in table[one]], most=len(table)) for one in (_DRAWN, _OTHER)
+    )
+    return f"{drawn} under the {_DRAWN} reading, and {other} under the {_OTHER} one"
 
 
 @claim(
@@ -97,14 +93,13 @@ def perpendicular(results: Experiments, printed: Printed) -> Finding:
     where=_WHERE,
     claim="LDA gives both classes the covariance of A.",
     printed="A's, for both",
-    criterion=f"The pooled covariance is within 1% of A's, in Frobenius norm. {SHARE_CRITERION}",
+    criterion=f"The pooled covariance is within 1% of A's, in Frobenius norm. {_BOTH_READINGS}",
     uses=_USES,
     role="check",
 )
 def lda_takes_a(results: Experiments, printed: Printed) -> Finding:
-    gaps = fits_of(results["correlated"], "lda", _DRAWN)["pooled_gap"]
-    measured = f"It is within 1% of A's in {tally(gaps <= 0.01)} samples."
-    return share_finding(gaps <= 0.01, measured)
+    fits = fits_of(results["correlated"], "lda")
+    return _by_reading(fits["case"], fits["pooled_gap"] <= 0.01, "It is within 1% of A's")
 
 
 @claim(
@@ -141,17 +136,20 @@ def class_ratio(results: Experiments, printed: Printed) -> Finding:
     where=_WHERE,
     claim="One of QDA's ellipses, which we take for B's, points up and to the left.",
     printed="135°",
-    criterion="The mean direction of B's fitted long axis is within 10° of the printed one.",
+    criterion="The mean direction of B's fitted long axis is within 10° of the printed one under "
+    "both readings of Table 3; partly, under one.",
     uses=_USES,
 )
 def qda_axis(results: Experiments, printed: Printed) -> Finding:
-    axes = fits_of(results["correlated"], "qda", _DRAWN)["class_1_axis"]
+    axes = fits_of(results["correlated"], "qda").groupby("case")["class_1_axis"]
+    means = axes.mean()
+    gaps = (means - printed["axis_degrees"]).abs()
     return Finding(
-        f"It points at {axes.mean():.1f}° on average, with a standard deviation of "
-        f"{axes.std():.1f}° between samples.",
-        verdict(holds=abs(axes.mean() - printed["axis_degrees"]) <= 10),
-        axes.mean(),
-        axes.sem(),
+        f"On average it points at {means[_DRAWN]:.0f}° under the {_DRAWN} reading, and at "
+        f"{means[_OTHER]:.0f}° under the {_OTHER} one.",
+        all_or_some(gaps <= 10),
+        means[gaps.idxmax()],
+        axes.sem()[gaps.idxmax()],
     )
 
 
@@ -175,6 +173,7 @@ def qda_three_regions(results: Experiments, printed: Printed) -> Finding:
     printed="Separable",
     criterion=f"A line separates the sample. {_BOTH_READINGS}",
     uses=_USES,
+    role="check",
 )
 def separable(results: Experiments, printed: Printed) -> Finding:
     samples = results["correlated"].table("samples")
@@ -186,12 +185,12 @@ def separable(results: Experiments, printed: Printed) -> Finding:
     where=_WHERE,
     claim="The perceptron misclassifies points although they are separable.",
     printed="Some points",
-    criterion=f"It does so in most separable samples. {MAP_CRITERION}",
+    criterion=f"It does so in most separable samples, under both readings. {MAP_CRITERION}",
     uses=("training",),
 )
 def slp_errs(results: Experiments, printed: Printed) -> Finding:
-    fits = perceptrons(results["training"], CORRELATED).query("separable")
-    return map_finding(results["training"], usually(fits, fits["errs"]))
+    outcomes = _separable_outcomes(results["training"], "errs")
+    return share_map_finding("The share of samples in which it does", outcomes)
 
 
 @claim(
@@ -199,12 +198,14 @@ def slp_errs(results: Experiments, printed: Printed) -> Finding:
     where=_WHERE,
     claim="The perceptron's boundary crosses one of the classes.",
     printed="Crosses one of the classes",
-    criterion=f"In most separable samples, a class has points on both sides of it. {MAP_CRITERION}",
+    criterion="In most separable samples, under both readings, a class has points on both sides of "
+    f"it. {MAP_CRITERION}",
     uses=("training",),
+    role="check",
 )
 def slp_crosses(results: Experiments, printed: Printed) -> Finding:
-    fits = perceptrons(results["training"], CORRELATED).query("separable")
-    return map_finding(results["training"], usually(fits, fits["crosses_a_class"]))
+    outcomes = _separable_outcomes(results["training"], "crosses_a_class")
+    return share_map_finding("The share of samples in which it does", outcomes)
 
 
 @claim(
@@ -212,15 +213,24 @@ def slp_crosses(results: Experiments, printed: Printed) -> Finding:
     where=_WHERE,
     claim="Since the classes are separable, the SVM's C is unimportant.",
     printed="Not important",
-    criterion=f"No C that is tried changes the true error on B by more than {_HARMLESS}; partly, "
-    "if none from 1 up does.",
-    uses=_USES,
+    criterion=f"Under both readings, no C that is tried changes the true error on B by more than "
+    f"{_HARMLESS} from that at the paper's C; partly, if none from 1 up does.",
+    uses=("training",),
 )
 def c_unimportant(results: Experiments, printed: Printed) -> Finding:
-    change, measured, uncertainty = _changes(_svms(results["correlated"], "C"), "C")
-    harmless = change.abs() <= _HARMLESS
-    judged = verdict(holds=harmless.all(), partly=harmless[harmless.index >= 1].all())
-    return Finding(measured, judged, change.abs().max(), uncertainty)
+    training = results["training"]
+    svms = machines_on_b(training).query("gamma == gamma.min()").groupby(["C", "reading"]).first()
+    errors, noise = (svms[f"class_1_{name}"].unstack() for name in ("error", "uncertainty"))
+    change = (errors - errors.loc[training.parameters.C]).abs()
+    harmless = change.max(axis=1) <= _HARMLESS
+    C, reading = change.stack().idxmax()
+    return Finding(
+        f"At C = {listing([f'{C:,g}' for C in errors.index], most=len(errors))}, the true error on "
+        f"B is {_both(errors, '.0%')}.",
+        verdict(holds=harmless.all(), partly=harmless[harmless.index >= 1].all()),
+        change.loc[C, reading],
+        np.hypot(*noise.loc[[C, training.parameters.C], reading]),
+    )
 
 
 @claim(
@@ -228,18 +238,25 @@ def c_unimportant(results: Experiments, printed: Printed) -> Finding:
     where=_WHERE,
     claim="Gamma decides how many support vectors there are.",
     printed="More or fewer",
-    criterion="Four times the paper's gamma changes their mean number by a half or more.",
-    uses=_USES,
+    criterion="Eight times the paper's gamma changes their mean number by a half or more under "
+    "both readings; partly, under one.",
+    uses=("training",),
     role="check",
 )
 def gamma_support(results: Experiments, printed: Printed) -> Finding:
-    svms = _svms(results["correlated"], "gamma")
-    counts, noise = svms["support_vectors"], svms["support_vectors_uncertainty"]
-    ratio = counts.iloc[-1] / counts.iloc[0]
-    numbers = listing([f"{n:.0f} at γ = {gamma:g}" for gamma, n in counts.items()])
-    measured = f"Their mean number is {numbers}."
-    judged = verdict(holds=abs(ratio - 1) >= 0.5)
-    return Finding(measured, judged, ratio, ratio * np.linalg.norm(noise / counts))
+    svms = gammas(results["training"])
+    counts, noise = (
+        svms[name].unstack().iloc[[0, -1]]
+        for name in ("support_vectors", "support_vectors_uncertainty")
+    )
+    ratios = counts.iloc[1] / counts.iloc[0]
+    least = (ratios - 1).abs().idxmin()
+    return Finding(
+        "At γ = {:g} and {:g} their mean number is {}.".format(*counts.index, _both(counts, ".0f")),
+        all_or_some((ratios - 1).abs() >= 0.5),
+        ratios[least],
+        ratios[least] * np.linalg.norm(noise[least] / counts[least]),
+    )
 
 
 @claim(
@@ -248,17 +265,17 @@ def gamma_support(results: Experiments, printed: Printed) -> Finding:
     claim="Gamma must be very large before it harms the boundary.",
     printed="Very large",
     criterion="A boundary has a problem if it misses a training point or splits B's region into "
-    "pieces. Most samples have none at every gamma that we map, from the paper's to eight times "
-    "that; partly, at some gamma above the paper's.",
+    "pieces. Under both readings, most samples have none at every gamma that we map, from the "
+    "paper's to eight times that; partly, at some gamma above the paper's.",
     uses=("training",),
 )
 def gamma_harmless(results: Experiments, printed: Printed) -> Finding:
-    faulty = gammas(results["training"])["faulty"]
-    sound = faulty < 0.5
-    shares = listing([f"{share:.0%} at γ = {gamma:g}" for gamma, share in faulty.items()])
-    judged = verdict(holds=sound.all(), partly=sound.iloc[1:].any())
-    worst = faulty.max()
-    uncertainty = np.sqrt(
-        max(worst * (1 - worst), 0.01) / results["training"].parameters.replications
+    faulty = gammas(results["training"])["faulty"].unstack()
+    sound, worst = faulty.max(axis=1) < 0.5, faulty.max(axis=None)
+    return Finding(
+        f"At γ = {listing([f'{gamma:g}' for gamma in faulty.index])}, the samples with a "
+        f"problem are {_both(faulty, '.0%')}.",
+        verdict(holds=sound.all(), partly=sound.iloc[1:].any()),
+        worst,
+        np.sqrt(max(worst * (1 - worst), 0.01) / results["training"].parameters.replications),
     )
-    return Finding(f"The samples with a problem are {shares}.", judged, worst, uncertainty)

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from gaussrisk.kinds.results import Results
-from gaussrisk.papers.claim import Finding, verdict
-from gaussrisk.text import listing
+from gaussrisk.papers.claim import Finding, all_or_some, verdict
+from gaussrisk.papers.perello2013.facts import way_of
 
 USUALLY, OFTEN = 0.9, 0.25
 SHARE_CRITERION = f"True of {USUALLY:.0%} of samples or more; partly, of {OFTEN:.0%} or more."
@@ -63,32 +63,30 @@ def problem(results: Results, key: str, case: str) -> pd.Series:
 
 
 MAP_CRITERION = (
-    "Reproduced if that holds for most of the ways of training that we map; partly, if for some."
+    "Reproduced if that holds however we train it; partly, if for some ways of training."
 )
 
 
-def perceptrons(training: Results, case: str) -> pd.DataFrame:
-    """The perceptrons' fits in one case of the map."""
-    fits, titles = training.table("fits"), [spec.title for spec in training.parameters.perceptrons]
-    return fits[(fits["case"] == case) & fits["classifier"].isin(titles)]
+def perceptrons(training: Results, case: str, key: str = "main") -> pd.DataFrame:
+    """The perceptrons' rows in one case of the map, indexed by how each is trained."""
+    ways = {spec.title: way_of(spec) for spec in training.parameters.perceptrons(case)}
+    rows = training.table(key).query("case == @case and classifier in @ways")
+    return rows.set_index(rows["classifier"].map(ways).rename("way"))
 
 
-def map_finding(training: Results, holds: pd.Series, remark: str = "") -> Finding:
-    """Judge by `MAP_CRITERION`, from whether the claim holds for each perceptron's title."""
-    specs = [spec for spec in training.parameters.perceptrons if holds[spec.title]]
-    ways = []
-    if penalties := [f"{dict(spec)['penalty']:g}" for spec in specs if not dict(spec)["epochs"]]:
-        ways.append(f"converged under a penalty of {listing(penalties)}")
-    for rate in training.parameters.rates:
-        if steps := [f"{dict(spec)['epochs']:,}" for spec in specs if dict(spec)["rate"] == rate]:
-            ways.append(f"after {listing(steps)} steps at rate {rate:g}")
-    total = len(training.parameters.perceptrons)
-    measured = f"This holds for {len(specs) or 'none'} of {total} ways of training"
-    measured += f": {'; '.join(ways)}." if ways else "."
-    judged = verdict(holds=2 * len(specs) > total, partly=bool(specs))
-    return Finding(f"{measured} {remark}".strip(), judged, len(specs) / total, 0)
+def map_finding(
+    subject: str, values: pd.Series, uncertainties: pd.Series, holds: pd.Series, form: str = ".0%"
+) -> Finding:
+    """Judge by `MAP_CRITERION`, and give the two ends of what is measured, by way of training."""
+    shown = values.map(f"{{:{form}}}".format)
+    # Of the ways that look alike, the first is the plainest.
+    low, high = (shown.eq(shown[end]).idxmax() for end in (values.idxmin(), values.idxmax()))
+    measured = f"{subject} runs from {shown[low]} ({low}) to {shown[high]} ({high})."
+    return Finding(measured, all_or_some(holds), values[high], uncertainties[high])
 
 
-def usually(fits: pd.DataFrame, outcomes: pd.Series) -> pd.Series:
-    """By classifier, whether something is true of most of its fits."""
-    return outcomes.groupby(fits["classifier"]).mean() > 0.5
+def share_map_finding(subject: str, outcomes: pd.Series) -> Finding:
+    """`map_finding` for an outcome of each fit, which must be true of most samples."""
+    ways = outcomes.groupby(level=0, sort=False)
+    shares, uncertainties = (ways.agg(lambda own, k=k: share(own)[k]) for k in (0, 1))
+    return map_finding(subject, shares, uncertainties, shares > 0.5)

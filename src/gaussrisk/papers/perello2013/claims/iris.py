@@ -4,13 +4,14 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import eigvalsh
 
-from gaussrisk.papers.claim import Claim, Experiments, Finding, Printed, claim, verdict
+from gaussrisk.papers.claim import Claim, Experiments, Finding, Printed, claim, joint, verdict
+from gaussrisk.papers.display import up
 from gaussrisk.papers.perello2013.claims.criteria import means_of, variants_of
 from gaussrisk.papers.perello2013.facts import compare_moments, count_matches
 from gaussrisk.papers.perello2013.iris import RIVALS, TABLES
 
 ALIKE, MOVED = 0.05, 0.1
-"""Shares of the area of Figure 14 on which two boundaries disagree."""
+"""Shares of the box round versicolor and virginica on which two boundaries disagree."""
 
 _USES = ("iris",)
 _WHERE = "Section 4.4.2"
@@ -30,6 +31,7 @@ def _table_claim(species: str) -> Claim:
         printed="20 entries, to three decimals",
         criterion="Every entry equals that of UCI's copy, truncated; partly, nine in ten do.",
         uses=_USES,
+        role="check",
     )
     def judge(results: Experiments, printed: Printed) -> Finding:
         counts = count_matches(compare_moments(results["iris"].table(key), printed[key]))
@@ -45,6 +47,16 @@ def _table_claim(species: str) -> Claim:
 
 
 table4, table5, table6 = map(_table_claim, TABLES)
+moments = joint(
+    "iris-tables",
+    [table4, table5, table6],
+    where="Tables 4-6",
+    claim="The three species have the tabulated covariances and means.",
+    printed="60 entries, to three decimals",
+    measured=lambda equal: (
+        f"Of the 60 entries, {sum(equal)} match UCI's copy once it is truncated."
+    ),
+)
 
 
 @claim(
@@ -77,7 +89,10 @@ def features(results: Experiments, printed: Printed) -> Finding:
     missed = results["iris"].table("pairs").set_index(["first", "second"])["missed"]
     own = missed[results["iris"].parameters.features]
     better = (missed < own).sum()
-    measured = f"They give {own} mistakes, and the six pairs from {missed.min()} to {missed.max()}."
+    measured = (
+        f"With them LDA misses {own} flowers that are left out in turn. The six pairs of features "
+        f"give from {missed.min()} to {missed.max()}."
+    )
     return Finding(measured, verdict(holds=better < len(missed) / 2), better, 0)
 
 
@@ -97,7 +112,7 @@ def covariances(results: Experiments, printed: Printed) -> Finding:
         ratios.append(np.exp(np.abs(np.log(eigvalsh(*entries.reshape(2, 2, 2)))).max()))
     rest, versicolor = ratios
     return Finding(
-        f"The variances differ by a factor of up to {rest:.1f} against the rest, and "
+        f"The variances differ by a factor of as much as {rest:.1f} against the rest, and "
         f"{versicolor:.1f} against versicolor.",
         verdict(holds=rest >= 2 * versicolor),
         rest / versicolor,
@@ -140,7 +155,8 @@ def no_hard_margin(results: Experiments, printed: Printed) -> Finding:
     where="Figure 14",
     claim="Against versicolor alone, LDA and QDA give similar boundaries.",
     printed="Similar",
-    criterion=f"They disagree on {ALIKE:.0%} of Figure 14's area or less; partly, {MOVED:.0%}.",
+    criterion=f"They disagree on {ALIKE:.0%} of the dotted box of Figure 14 or less; partly, "
+    f"on {MOVED:.0%} or less.",
     uses=_USES,
 )
 def discriminants_alike(results: Experiments, printed: Printed) -> Finding:
@@ -156,9 +172,10 @@ def _unmoved_claim(name: str, subject: str) -> Claim:
         where="Figures 13 and 14",
         claim=f"Removing setosa leaves {subject}'s boundary as it was, where it is visible.",
         printed="The same",
-        criterion=f"The prediction changes on {ALIKE:.0%} of Figure 14's area or less at every "
-        "setting that is tried; partly, at some.",
+        criterion=f"The prediction changes on {ALIKE:.0%} of the dotted box of Figure 14 or less "
+        "at every setting that is tried; partly, at some.",
         uses=_USES,
+        role="check",
     )
     def judge(results: Experiments, printed: Printed) -> Finding:
         moved = means_of(results["iris"], "rest", "observed")["area_moved_by_setosa"]
@@ -176,3 +193,14 @@ def _unmoved_claim(name: str, subject: str) -> Claim:
 
 slp_unmoved = _unmoved_claim("slp", "the perceptron")
 svm_unmoved = _unmoved_claim("svm-rbf", "the SVM")
+unmoved = joint(
+    "iris-unmoved",
+    [slp_unmoved, svm_unmoved],
+    where="Figures 13 and 14",
+    claim="Removing setosa leaves the boundaries of the perceptron and the SVM as they were.",
+    printed="The same",
+    measured=lambda most: (
+        f"Over our settings, the perceptron changes on at most {up(most[0], 3):.1%} of the area, "
+        f"and the SVM on at most {up(most[1], 3):.1%}."
+    ),
+)

@@ -72,6 +72,7 @@ def _optimal_on_heights(results: Results, classifier: str) -> Finding:
     printed="Stated as provable",
     criterion=_APPROACHES.replace(str(_NEAR), str(_OPTIMAL)),
     uses=("kernels",),
+    role="check",
 )
 def qda_optimal(results: Experiments, printed: Printed) -> Finding:
     return _approaches(_curve(results["kernels"], "qda"), _OPTIMAL)
@@ -107,11 +108,12 @@ def mlp_approaches_bayes(results: Experiments, printed: Printed) -> Finding:
 @claim(
     "mlp-needs-units",
     where="Section 3.2.1",
-    claim="It needs enough hidden units to do so.",
+    claim="A multilayer perceptron needs enough hidden units to come near the Bayes rule.",
     printed="One of four conditions",
     criterion=f"One unit draws a straight boundary. The best line is over {_NEAR} above the Bayes "
     f"error, and at the largest n the wider network beats it by {SIGNIFICANT} standard errors.",
     uses=("networks",),
+    role="check",
 )
 def mlp_needs_units(results: Experiments, printed: Printed) -> Finding:
     parameters = results["networks"].parameters
@@ -139,9 +141,10 @@ def mlp_needs_units(results: Experiments, printed: Printed) -> Finding:
     claim="Distant points that are classified well sway a unit whose activation is the identity, "
     "and not a logistic one.",
     printed="Argued, not run",
-    criterion=f"Adding setosa changes the least-squares fit's prediction on {MOVED:.0%} of Figure "
-    f"14's area or more, and the converged perceptron's on {ALIKE:.0%} or less.",
+    criterion=f"Adding setosa changes the least-squares fit's prediction on {MOVED:.0%} of the "
+    f"dotted box of Figure 14 or more, and the converged perceptron's on {ALIKE:.0%} or less.",
     uses=("iris",),
+    role="check",
 )
 def logistic_ignores_far(results: Experiments, printed: Printed) -> Finding:
     moved = means_of(results["iris"], "rest", "observed")["area_moved_by_setosa"]

@@ -11,15 +11,17 @@ from gaussrisk.papers.perello2013.claims.criteria import (
     fits_of,
     in_every_case,
     map_finding,
-    means_of,
     perceptrons,
     problem,
     share_finding,
+    share_map_finding,
     tally,
-    usually,
+    variants_of,
 )
-from gaussrisk.papers.perello2013.training import CONTROL, PRIORS, RIVALS
+from gaussrisk.papers.perello2013.facts import WIDE
+from gaussrisk.papers.perello2013.training import CONTROL, PRIORS
 
+_IQR_NOISE = 1.17  # the relative standard error of a normal sample's, times the root of its size
 _SQUARE = 5  # degrees
 _IGNORED = 0.5  # the error on the small class
 
@@ -106,8 +108,10 @@ def lda_nearer_small(results: Experiments, printed: Printed) -> Finding:
     uses=("training",),
 )
 def slp_ignores_small(results: Experiments, printed: Printed) -> Finding:
-    fits = perceptrons(results["training"], PRIORS)
-    return map_finding(results["training"], usually(fits, fits["ignores_class_0"]))
+    fits = perceptrons(results["training"], PRIORS, "fits")
+    return share_map_finding(
+        "The share of samples in which it misses both", fits["ignores_class_0"]
+    )
 
 
 @claim(
@@ -115,18 +119,16 @@ def slp_ignores_small(results: Experiments, printed: Printed) -> Finding:
     where="Section 4.2.2",
     claim="The perceptron's boundary varies a lot from sample to sample.",
     printed="A lot of variance",
-    criterion="On the classes of Figure 10, the standard deviation of its position is at least "
-    f"twice both LDA's and the SVM's. {MAP_CRITERION}",
+    criterion="On the classes of Figure 10, the interquartile range of its position is at least "
+    f"{WIDE:g} of the distance between the means. {MAP_CRITERION}",
     uses=("training",),
 )
 def slp_varies(results: Experiments, printed: Printed) -> Finding:
-    sd = means_of(results["training"], PRIORS)["position_sd"]
-    remark = (
-        f"The largest standard deviation is {sd.drop(list(RIVALS)).max():.3f} of the distance "
-        f"between the means, against {sd['svm-linear']:.3f} for the SVM and "
-        f"{sd['lda']:.3f} for LDA."
-    )
-    return map_finding(results["training"], sd >= 2 * sd[list(RIVALS)].max(), remark)
+    ways = perceptrons(results["training"], PRIORS)
+    spread = ways["position_iqr"]
+    noise = _IQR_NOISE * spread / np.sqrt(ways["replications"])
+    subject = "The interquartile range of its position"
+    return map_finding(subject, spread, noise, spread >= WIDE, ".3f")
 
 
 @claim(
@@ -135,13 +137,21 @@ def slp_varies(results: Experiments, printed: Printed) -> Finding:
     claim="The perceptron comes to ignore the small class as the large one grows.",
     printed="Argued, not run",
     criterion=f"Its error on the small class is below {_IGNORED} while the large class has 8 "
-    f"points, and above that at 1,024. {MAP_CRITERION}",
+    "points, and above that at 1,024. Ways in which descent raises the loss are left out. "
+    f"{MAP_CRITERION}",
     uses=("training",),
+    role="check",
 )
 def slp_as_large_grows(results: Experiments, printed: Printed) -> Finding:
-    few, many = (means_of(results["training"], case)["class_0_error"] for case in (CONTROL, PRIORS))
-    remark = f"In {(few >= _IGNORED).sum()} ways it ignores the small class from the start."
-    return map_finding(results["training"], (few < _IGNORED) & (many[few.index] > _IGNORED), remark)
+    few, many = (perceptrons(results["training"], case) for case in (CONTROL, PRIORS))
+    many = many.loc[few.index]
+    sound = few["unconverged_fits"] + many["unconverged_fits"] == 0
+    before, after = few["class_0_error"][sound], many["class_0_error"][sound]
+    noise = np.hypot(few["class_0_uncertainty"], many["class_0_uncertainty"])
+    holds = (before < _IGNORED) & (after > _IGNORED)
+    return map_finding(
+        "The rise in its error on the small class", after - before, noise, holds, ".2f"
+    )
 
 
 @claim(
@@ -150,13 +160,15 @@ def slp_as_large_grows(results: Experiments, printed: Printed) -> Finding:
     claim="The SVM's boundary is nearer the small class.",
     printed="Closer to the smaller class",
     criterion="It lies less than half of the way from the small class's mean to the other's, in "
-    f"both placements. {SHARE_CRITERION}",
+    f"both placements and at each C that is tried. {SHARE_CRITERION}",
     uses=("priors",),
 )
 def svm_nearer_small(results: Experiments, printed: Printed) -> Finding:
-    fits = fits_of(results["priors"], "svm-linear")
-    near = in_every_case(fits, fits["position"] < 1 / 2)
-    measured = f"{_positions(fits)} It is nearer in {tally(near)} samples."
+    titles = ["svm-linear", *variants_of(results["priors"], "svm-linear")]
+    fits = [fits_of(results["priors"], title) for title in titles]
+    every = pd.concat(fits)
+    near = in_every_case(every, every["position"] < 1 / 2)
+    measured = f"{_positions(fits[0])} It is nearer in {tally(near)} samples."
     return share_finding(near, measured)
 
 

@@ -2,7 +2,7 @@ title: On lines
 author: Toye
 items:
   Figure 7: {shows: A line}
-  Table 1: {shows: Its heights, claims: [end]}
+  Table 1: {shows: Its heights}
 end: 0.2
 settings:
   line:
