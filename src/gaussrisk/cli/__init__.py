@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from gaussrisk.cli.app import app
 from gaussrisk.cli.compare import compare
 from gaussrisk.cli.error import error
 from gaussrisk.cli.estimates import estimates
@@ -41,7 +42,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[compare, error, estimates, init, reproduce, samples_needed, validation_size],
+    commands=[app, compare, error, estimates, init, reproduce, samples_needed, validation_size],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(package_name="gaussrisk", message="%(package)s %(version)s")

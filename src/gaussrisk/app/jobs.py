@@ -1,0 +1,170 @@
+"""Work out each answer in a process of its own.
+
+A process can be ended at any moment, holds no other visitor's data, and has matplotlib's settings
+and the warning filters to itself. It is forked from a server that has imported the library.
+"""
+
+import asyncio
+import multiprocessing
+import os
+import resource
+import signal
+import tempfile
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from multiprocessing import forkserver
+from multiprocessing.connection import Connection
+from typing import NamedTuple
+
+from gaussrisk.app import limits
+from gaussrisk.app.form import Form
+from gaussrisk.errors import InputError, UnreliableError
+from gaussrisk.pipeline.launch import ONE_THREAD
+
+_REMEMBERED = 64
+_NO_LIMIT = "The command line and the library have no such limit."
+
+
+class Answer(NamedTuple):
+    """A result as HTML, with a line of text and any figures for when it is out of view."""
+
+    html: str
+    gist: str = ""
+    preview: str = ""
+
+
+class Refusal(NamedTuple):
+    """Why these inputs have no answer. The message may be a `Note`, with options."""
+
+    message: str
+
+
+class Halt(NamedTuple):
+    """Why work ended early, where the same inputs may be tried again."""
+
+    message: str
+
+
+class Progress(NamedTuple):
+    """What is being done and, if it is known, the share that is done."""
+
+    message: str
+    share: float | None = None
+
+
+Reply = Answer | Refusal | Halt
+Report = Callable[[Progress], object]
+Work = Callable[[Form, Report], Answer]
+
+
+@dataclass(eq=False)
+class Job:
+    """One call of `work`, and how far it has got."""
+
+    work: Work
+    form: Form
+    state: Progress | Reply = field(default=Progress("Working"))
+    started: float = field(default_factory=time.monotonic)
+
+
+class Workers:
+    """Runs the jobs of all visitors, so that long ones never keep a quick one waiting."""
+
+    def __init__(self) -> None:
+        os.environ.update(ONE_THREAD)
+        self._context = multiprocessing.get_context("forkserver")
+        self._context.set_forkserver_preload(["gaussrisk.app.preload"])
+        forkserver.ensure_running()
+        self._quick, self._long = asyncio.Semaphore(limits.QUICK_JOBS), 0
+        self._answers: dict[tuple[Work, Form], Answer] = {}
+
+    def job(self, work: Work, form: Form) -> Job:
+        """A job to `run`, or one that is answered already."""
+        known = self._answers.get((work, form))
+        return Job(work, form, known) if known else Job(work, form)
+
+    async def run(self, job: Job) -> None:
+        """Bring a job to its reply. Cancelling this ends its process."""
+        with tempfile.TemporaryDirectory(prefix="gaussrisk-", ignore_cleanup_errors=True) as folder:
+            job.state = await self._reply(job, folder)
+        if isinstance(job.state, Answer) and job.form.upload is None:
+            self._answers[job.work, job.form] = job.state
+            if len(self._answers) > _REMEMBERED:  # the first is the worked example, which stays
+                del self._answers[list(self._answers)[1]]
+
+    async def _reply(self, job: Job, folder: str) -> Reply:
+        ours, theirs = self._context.Pipe(duplex=False)
+        process = self._context.Process(
+            target=_work, args=(job.work, job.form, theirs, folder), daemon=True
+        )
+        try:
+            async with self._quick:
+                with theirs:
+                    process.start()
+                if reply := await _listen(job, ours, limits.QUICK_SECONDS):
+                    return reply
+            if self._long >= limits.LONG_JOBS:
+                return Halt("The server is busy with other long calculations. Try again shortly.")
+            with suppress(OSError):  # it has just ended
+                os.setpriority(os.PRIO_PROCESS, process.pid or -1, 19)
+            self._long += 1
+            try:
+                reply = await _listen(job, ours, limits.SECONDS - limits.QUICK_SECONDS)
+            finally:
+                self._long -= 1
+            minutes = f"{limits.SECONDS / 60:g} minutes"
+            return reply or Halt(f"This took more than the app's limit of {minutes}. {_NO_LIMIT}")
+        finally:
+            if process.is_alive():
+                process.kill()
+            ours.close()
+
+
+async def _listen(job: Job, pipe: Connection, seconds: float) -> Reply | None:
+    """Follow a job's progress, and return its reply if that comes in time."""
+    loop, readable = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_reader(pipe, readable.set)
+    try:
+        async with asyncio.timeout(seconds):
+            while await readable.wait():
+                readable.clear()
+                while pipe.poll():
+                    if not isinstance(message := pipe.recv(), Progress):
+                        return message
+                    job.state = message
+    except TimeoutError:
+        pass
+    except (EOFError, OSError):
+        return Halt("The calculation ended without an answer, perhaps for lack of memory.")
+    finally:
+        loop.remove_reader(pipe)
+    return None
+
+
+def _work(work: Work, form: Form, pipe: Connection, folder: str) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the server answers Ctrl-C
+    threading.Thread(target=_end_with_server, daemon=True).start()
+    tempfile.tempdir = folder  # which the server removes, however this process ends
+    with suppress(ValueError):  # a lower limit is in force, or the system has none
+        resource.setrlimit(resource.RLIMIT_DATA, (limits.MEMORY_GB * 10**9,) * 2)
+    reply: Reply
+    try:
+        reply = work(form, pipe.send)
+    except (InputError, UnreliableError) as fault:
+        reply = Refusal(fault.args[0])
+    except MemoryError:
+        reply = Refusal(f"This needs more than the app's {limits.MEMORY_GB} GB. {_NO_LIMIT}")
+    except Exception:
+        traceback.print_exc()
+        reply = Halt("gaussrisk failed on these inputs. The server's log has the details.")
+    pipe.send(reply)
+
+
+def _end_with_server() -> None:
+    if server := multiprocessing.parent_process():
+        server.join()
+        os._exit(1)

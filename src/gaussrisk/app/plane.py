@@ -1,0 +1,210 @@
+"""Explore two classes in the plane: one sample's boundaries and errors, and learning curves."""
+
+from typing import Any
+
+import pandas as pd
+from htmltools import Tag, TagList, tags
+from matplotlib.figure import Figure
+
+import gaussrisk as gr
+from gaussrisk.app import classifiers, display, limits
+from gaussrisk.app.controls import (
+    folded,
+    group,
+    presets,
+    seed,
+    slider,
+    ticks,
+)
+from gaussrisk.app.form import Form
+from gaussrisk.app.jobs import Answer, Progress, Report
+from gaussrisk.app.presets import OPTIONS, PLANE
+from gaussrisk.classifiers.fitting import build
+from gaussrisk.classifiers.spec import ClassifierSpec, titled
+from gaussrisk.evaluation.boundaries import BAYES, View, bayes_boundary, trace_boundary
+from gaussrisk.plotting.boundaries import sample_figure
+from gaussrisk.plotting.styles import BAYES_STYLE, classifier_styles, names
+from gaussrisk.plotting.theme import subplots
+from gaussrisk.text import listing
+
+_NAMES = ("A", "B")
+_START = next(iter(PLANE.values()))
+_SIZES = (3, 5, 10, 20, 50, 100, 200)  # of the smaller class, along a learning curve
+_FEW_POINTS = 1000
+
+
+def inputs() -> TagList:
+    return TagList(
+        presets(PLANE),
+        ticks(
+            "classifiers",
+            "Classifiers",
+            classifiers.menu_names("lda", "qda"),
+            _START["classifiers"],
+            "checkbox",
+        ),
+        [_class_fields(k, name) for k, name in enumerate(_NAMES)],
+        seed("Sample number", "Step it to draw another sample of the same classes."),
+        folded(
+            "The classifiers' options",
+            [classifiers.option_field(option) for option in OPTIONS],
+        ),
+    )
+
+
+def _class_fields(k: int, name: str) -> Tag:
+    fields = {
+        "n": ("Points", 2, 200, 1),
+        "x": ("Mean of x", -12, 12, 0.1),
+        "y": ("Mean of y", -12, 12, 0.1),
+        "sx": ("SD of x", 0.1, 4, 0.05),
+        "sy": ("SD of y", 0.1, 4, 0.05),
+        "r": ("Correlation", -0.95, 0.95, 0.05),
+    }
+    sliders = [
+        slider(f"{key}{k}", label, _START[f"{key}{k}"], *stops)
+        for key, (label, *stops) in fields.items()
+    ]
+    return group(f"Class {name}", sliders)
+
+
+def _setting(form: Form) -> tuple[gr.GaussianClasses, tuple[int, int], dict[str, ClassifierSpec]]:
+    """The classes, whose priors are their shares of the points, the counts and the classifiers."""
+    means, covariances, counts = [], [], []
+    for k, name in enumerate(_NAMES):
+        means.append(
+            [
+                form.number(f"{axis}{k}", f"{name}'s mean of {axis}", within=(-1000, 1000))
+                for axis in "xy"
+            ]
+        )
+        sx, sy = (
+            form.number(f"s{axis}{k}", f"{name}'s SD of {axis}", within=(0.01, 100))
+            for axis in "xy"
+        )
+        xy = sx * sy * form.number(f"r{k}", f"{name}'s correlation")
+        covariances.append([[sx**2, xy], [xy, sy**2]])
+        counts.append(
+            form.number(f"n{k}", f"{name}'s points", within=(2, limits.POINTS), whole=True)
+        )
+    classes = gr.GaussianClasses(
+        means, covariances, [n / sum(counts) for n in counts], names=_NAMES
+    )
+    chosen = classifiers.chosen(form, "classifiers")
+    # Without their options in their titles, they keep their full names and their colours.
+    specs = titled([ClassifierSpec.parse(one).model_copy(update={"label": None}) for one in chosen])
+    return classes, (counts[0], counts[1]), specs
+
+
+def answer(form: Form, report: Report) -> Answer:
+    """Each classifier is fitted once, so that its line and its error are those of one rule."""
+    classes, counts, specs = _setting(form)
+    X, y = classes.sample(counts, seed=form.seed())
+    view = View.of(classes.means, classes.compact_covariances, X)
+    styles = classifier_styles(specs.values()) | {BAYES: BAYES_STYLE}
+    called, errors, lines = names(styles), {}, [bayes_boundary(classes, view)]
+    with display.cautions() as said:
+        for title, spec in specs.items():
+            report(Progress(f"Fitting {called[title]}"))
+            try:
+                model = build(spec, seed=form.seed(), class_names=_NAMES).fit(X, y)
+            except (gr.InputError, gr.UnreliableError) as fault:
+                said.append(f"{called[title]}: {fault}")
+                continue
+            errors[title] = classes.true_error(model)
+            lines.append(trace_boundary(model, view).assign(classifier=title, replication=0))
+        errors[BAYES] = classes.bayes_error()
+    scene = view.scene(classes, X, y, ["x", "y"]) | {"boundaries": pd.concat(lines)}
+    rows = [
+        (called[title], *map(_written, (error, *error.per_class)))
+        for title, error in errors.items()
+    ]
+    cells = pd.DataFrame(rows, columns=["Rule", "True error", "On A", "On B"])
+    alt = (
+        f"A sample of {counts[0]:,} points of class A and {counts[1]:,} of class B, with the "
+        f"boundaries of {listing([called[title] for title in errors])}. The table gives their "
+        "errors."
+    )
+    how = (
+        "A true error is that on new points, of which each class has its share of the sample. It "
+        "is exact unless it has ± a standard error. No rule does better than the Bayes rule."
+    )
+    drawn = display.picture(lambda: sample_figure(scene, styles, set(styles) - set(errors)), alt)
+    content = TagList(
+        tags.h2("One sample"),
+        tags.div(
+            drawn,
+            tags.div(display.table(cells, "True errors"), tags.p(how, class_="aside")),
+            class_="pair",
+        ),
+        display.notes(said),
+    )
+    gist = ", ".join(f"{called[title]} {error:.3g}" for title, error in errors.items())
+    return Answer(str(content), f"True errors: {gist}", str(drawn))
+
+
+def _written(error: gr.Estimate) -> str:
+    return f"{error:#.3g}" if error.exact and error.uncertainty < error.value / 1e4 else str(error)
+
+
+def curves(form: Form, report: Report) -> Answer:
+    """Learning curves in the sample's own mix of the classes, through its own size."""
+    classes, counts, specs = _setting(form)
+    scales = [size / min(counts) for size in _SIZES]
+    scales = [s for k, s in enumerate(scales) if k < 2 or s * sum(counts) <= _FEW_POINTS]
+    sizes = sorted({counts[1], *(round(scale * counts[1]) for scale in scales)})
+    replications = 200 if max(1, *scales) * sum(counts) <= _FEW_POINTS else 40
+    settings: dict[str, Any] = {"ratio": counts[0] / counts[1], "replications": replications}
+    parts = []
+    with display.cautions() as said:
+        for done, spec in enumerate(specs.values()):
+            report(Progress(f"Learning curve of {spec.full_name}", done / len(specs)))
+            parts.append(gr.learning_curve(classes, [spec.model_dump()], sizes, **settings))
+    curve = pd.concat(parts, ignore_index=True)
+
+    def draw() -> Figure:
+        figure, ax = subplots(height=3.3)
+        display.lower_legend(gr.plot_curves(curve, ax=ax))
+        ax.set_xlabel(
+            "training points per class" if counts[0] == counts[1] else "training points of class B"
+        )
+        return figure
+
+    own = curve[curve["n"] == counts[1]]
+    rows = [
+        (
+            specs[row.classifier].full_name,
+            "no fit"
+            if pd.isna(row.error)
+            else _written(
+                gr.Estimate(row.error, row.uncertainty, row.exact, reliable=row.reliable)
+            ),
+        )
+        for row in own.itertuples()
+    ]
+    alt = (
+        f"Each classifier's expected true error for {sizes[0]:,} to {sizes[-1]:,} points of class "
+        "B, "
+        "beside the Bayes error. The table gives the values at the sample's size."
+    )
+    how = (
+        f"The expected error is the mean true error over samples of one size. It is exact, or "
+        f"simulated from {replications} samples, with bands of two standard errors."
+    )
+    cells = pd.DataFrame(
+        rows, columns=["Rule", f"Expected at {counts[0]:,} + {counts[1]:,} points"]
+    )
+    content = TagList(
+        tags.h2("Learning curves"),
+        tags.div(
+            display.picture(draw, alt),
+            tags.div(
+                display.table(cells, "Expected errors"),
+                tags.p(how, class_="aside"),
+                display.download("Curves (CSV)", "curves.csv", curve),
+            ),
+            class_="pair",
+        ),
+        display.notes(said),
+    )
+    return Answer(str(content), "The learning curves are drawn.")

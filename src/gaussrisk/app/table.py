@@ -1,0 +1,168 @@
+"""Your table: classifiers ranked on an upload, and whether more rows will help."""
+
+from functools import partial
+from typing import Literal
+
+import pandas as pd
+from htmltools import TagChild, TagList, tags
+from matplotlib.figure import Figure
+
+import gaussrisk as gr
+from gaussrisk.app import classifiers, display, limits, uploads
+from gaussrisk.app.controls import folded, number, seed, ticks
+from gaussrisk.app.form import Form, command
+from gaussrisk.app.jobs import Answer, Progress, Report
+from gaussrisk.classifiers.spec import DEFAULT_CLASSIFIERS
+from gaussrisk.plotting.theme import subplots
+from gaussrisk.userdata import summary
+
+
+def inputs() -> TagList:
+    names = {key: key for key in classifiers.menu_names(*DEFAULT_CLASSIFIERS)}
+    return TagList(
+        uploads.file_fields("upload"),
+        uploads.reading_fields(),
+        folded(
+            "Classifiers",
+            ticks(
+                "classifiers",
+                "To compare",
+                names,
+                DEFAULT_CLASSIFIERS,
+                "checkbox",
+                "slp is the perceptron, and mlp a network with a hidden layer.",
+            ),
+            number(
+                "keep",
+                "Features to select",
+                None,
+                "Each fit keeps this many, chosen on its own rows (keep).",
+                1,
+            ),
+            [
+                classifiers.option_field(option)
+                for option in ("standardize", "shrinkage", "penalty", "C", "gamma")
+            ],
+        ),
+        folded(
+            "More options",
+            number(
+                "prevalence",
+                "Prevalence",
+                None,
+                "The cases' share of new subjects. By default, their share of the rows.",
+            ),
+            number(
+                "permutations",
+                "Shuffles",
+                None,
+                f"Of the classes, for p-values. Up to {limits.PERMUTATIONS:,}.",
+                1,
+            ),
+            seed(),
+        ),
+    )
+
+
+def answer(form: Form, report: Report) -> Answer:
+    keep = form.number("keep", "the features to select", None, whole=True)
+    chosen = classifiers.chosen(form, "classifiers", keep)
+    shuffles = form.number(
+        "permutations", "the shuffles", 0, within=(0, limits.PERMUTATIONS), whole=True
+    )
+    options = uploads.table_options(form) | {
+        "prevalence": form.number("prevalence", "the prevalence", None)
+    }
+
+    def progress(done: int, total: int) -> None:
+        report(Progress(f"Fitting {chosen[done]}, {done + 1} of {total}", done / total))
+
+    with display.cautions() as said:
+        result = gr.compare(
+            form.file(),
+            **options,
+            classifiers=chosen,
+            permutations=shuffles,
+            seed=form.seed(),
+            progress=progress,
+        )
+    changed = {
+        "classifiers": ",".join(chosen) if tuple(chosen) != DEFAULT_CLASSIFIERS else None,
+        "permutations": shuffles or None,
+        "seed": form.seed() or None,
+    }
+    line = command("compare", form.file().name, options=options | changed)
+
+    tables = result._tables
+    cells = summary._cells(tables["main"]).rename(columns={"": "rank", " ": "remarks"})
+    if not cells["remarks"].any():
+        del cells["remarks"]
+    best = cells.iloc[0]
+    gist = (
+        f"{best['classifier']}, with an error of {best['cross-validated']}"
+        if best["rank"]
+        else "no classifier could be fitted"
+    )
+    content = TagList(
+        display.headline("First in cross-validation:", gist),
+        [
+            tags.p(line, class_="aside")
+            for line in map(summary.escape_controls, summary._heading(tables))
+        ],
+        display.section(
+            "Ranking",
+            display.table(cells, "Ranking"),
+            tags.p(" ".join(summary._explanations(tables)), class_="aside"),
+        ),
+        display.notes([*result.notes, *said]),
+        _outlook(
+            result.outlook,
+            summary._outlook_cells(tables["outlook"]),
+            list(tables["verdicts"]["verdict"]),
+        ),
+        display.section(
+            "How Gaussian the data looks",
+            tags.ul([tags.li(summary.escape_controls(one)) for one in summary._verdicts(tables)]),
+        ),
+        display.section(
+            "Downloads",
+            tags.div(
+                display.download("Ranking (CSV)", "ranking.csv", result.ranking),
+                display.download("Outlook (CSV)", "outlook.csv", result.outlook),
+                display.download(
+                    "Summary and notes (text)", "summary.txt", result.as_text() + "\n"
+                ),
+                class_="actions",
+            ),
+        ),
+        display.command_line(line),
+    )
+    return Answer(str(content), f"First in cross-validation: {gist}")
+
+
+def _outlook(outlook: pd.DataFrame, cells: pd.DataFrame, verdicts: list[str]) -> TagChild:
+    if outlook.empty:
+        return None
+    metrics: dict[Literal["error", "auc"], str] = {"error": "error", "auc": "AUC"}
+    pictures = [
+        display.picture(
+            partial(_outlook_figure, outlook, metric),
+            f"Each classifier's expected {noun} at one, two and four times the rows, with 95% "
+            "intervals. The table below has the numbers.",
+            saved_as=f"outlook-{metric}.png",
+        )
+        for metric, noun in metrics.items()
+        if outlook[metric].notna().any()
+    ]
+    return display.section(
+        "Will more data help?",
+        tags.ul([tags.li(verdict) for verdict in verdicts]),
+        tags.div(pictures, class_="pair"),
+        folded("The outlook in numbers", display.table(cells, "Outlook")),
+    )
+
+
+def _outlook_figure(outlook: pd.DataFrame, metric: Literal["error", "auc"]) -> Figure:
+    figure, ax = subplots(height=2.8)
+    display.lower_legend(gr.plot_outlook(outlook, metric=metric, ax=ax))
+    return figure

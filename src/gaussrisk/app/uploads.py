@@ -1,0 +1,170 @@
+"""A visitor's table, and the options that say how it is read, which a ranking and a pilot share.
+
+The browser sends a file through the visit's own connection, and it stays in memory. Shiny's file
+input would write a file of any size to disk, and take its path from the browser.
+"""
+
+import base64
+import json
+from collections.abc import Callable, Mapping
+from typing import Any
+from urllib.parse import urlencode
+
+from htmltools import HTML, Tag, TagList, tags
+from shiny import Inputs, Outputs, Session, module, reactive, render, ui
+
+import gaussrisk as gr
+from gaussrisk.app import controls, limits
+from gaussrisk.app.display import note
+from gaussrisk.app.form import Form, Upload
+from gaussrisk.app.jobs import Answer, Job, Progress, Report, Workers
+from gaussrisk.text import tidy
+
+_MOST_CHOICES = 1000  # columns in a menu
+_TOO_LARGE = (
+    f"The app takes files of up to {limits.UPLOAD_MB} MB. Save fewer columns or rows, or use the "
+    "command line, which takes larger ones."
+)
+
+
+@module.ui
+def file_fields() -> Tag:
+    """The file and, once it is read, the menus of its columns."""
+    chooser = tags.input(
+        type="file",
+        data_input=module.resolve_id("file"),
+        data_limit=limits.UPLOAD_MB * 10**6,
+        data_refusal=_TOO_LARGE,
+    )
+    help = (
+        "CSV, Excel, SPSS, Stata, SAS or Parquet, with a row for each subject. Up to "
+        f"{limits.UPLOAD_MB} MB."
+    )
+    return tags.div(
+        controls.field("Table", chooser, help, before=tags.span("Choose a file…", class_="chosen")),
+        tags.input(type="hidden", name="file"),
+        tags.div(role="alert", class_="unread"),
+        ui.output_ui("columns", aria_live="polite"),
+        class_="upload",
+    )
+
+
+def reading_fields() -> Tag:
+    """The rarer options, which belong to one file and are cleared with it."""
+    return controls.folded(
+        "How the table is read",
+        controls.text("exclude", "Columns to leave out", "With commas between them (--exclude)."),
+        controls.text(
+            "features", "Use only these columns", "By default, all that can be used (--features)."
+        ),
+        controls.text(
+            "missing", "Codes for missing values", "Such as -9, 999, cholesterol=0 (--missing)."
+        ),
+        controls.text("sheet", "Sheet", "Of a workbook that has several (--sheet)."),
+        controls.select(
+            "transpose", "Samples are in", {"": "Rows", "yes": "Columns (--transpose)"}
+        ),
+    ).add_class("reading")
+
+
+def table_options(form: Form) -> dict[str, Any]:
+    """The keywords of `compare` and `read_pilot`, which are also the command line's options."""
+    return {
+        **{name: form.text(name) for name in ("label", "positive", "negative", "group", "sheet")},
+        **{name: form.listed(name) for name in ("features", "exclude", "missing")},
+        "transpose": bool(form.text("transpose")),
+    }
+
+
+def column_menus(form: Form, report: Report) -> Answer:
+    """Menus for the label, the two classes and the subjects. www/app.js fills in the classes."""
+    options = table_options(form)
+    columns = gr.table_columns(form.file(), sheet=options["sheet"], transpose=options["transpose"])
+
+    def some(names: list[str]) -> list[str]:
+        half = _MOST_CHOICES // 2
+        return names if len(names) <= _MOST_CHOICES else names[:half] + names[-half:]
+
+    likely = some([name for name, values in columns.items() if len(values) > 1])
+    others = some([name for name, values in columns.items() if len(values) <= 1])
+    labels = [
+        tags.optgroup(
+            [tags.option(n, value=n, data_classes=json.dumps(columns[n])) for n in names],
+            label=title,
+        )
+        for title, names in (("With a few values", likely), ("Other columns", others))
+        if names
+    ]
+    label = tags.select(tags.option("Choose…", value=""), labels, name="label")
+    subjects = {"": "Detect it", "none": "None: the rows are independent"}
+    menus = TagList(
+        controls.field("Label", label, "The column that holds each subject's class or outcome."),
+        controls.select(
+            "positive", "Cases", {"": "Detect them"}, "The class with the condition (--positive)."
+        ),
+        controls.select(
+            "negative", "Controls", {"": "All others"}, "Any third class is left out (--negative)."
+        ),
+        controls.select(
+            "group",
+            "Column of subjects",
+            subjects | {name: name for name in some(list(columns)) if name != "none"},
+            "If a subject, pair or site has several rows (--group).",
+        ),
+    )
+    return Answer(str(menus))
+
+
+@module.server
+def with_upload(
+    input: Inputs, output: Outputs, session: Session, workers: Workers, query: Callable[[], str]
+) -> Callable[[], Form | None]:
+    """Return the form with its file. If it asks for one, it is None until a label is chosen."""
+    to_read: reactive.Value[Job | None] = reactive.value(None)
+    task = reactive.extended_task(workers.run)
+    session.on_ended(task.cancel)
+
+    @reactive.calc
+    def received() -> dict[str, Upload]:
+        """The latest file, by the number that the form's field ``file`` has for it."""
+        sent = input.file() if "file" in input else None
+        if not isinstance(sent, Mapping):
+            return {}
+        name = tidy(str(sent["name"])).rpartition("/")[2][-255:] or "table"
+        return {str(sent["number"]): Upload(name, base64.b64decode(sent["content"]))}
+
+    @reactive.calc
+    def form() -> Form:
+        return Form(query(), received().get(Form(query()).text("file") or ""))
+
+    @reactive.effect
+    def read_columns() -> None:
+        layout = {name: form().text(name) or "" for name in ("file", "sheet", "transpose")}
+        wanted = Form(urlencode(layout), form().upload)
+        with reactive.isolate():
+            old = to_read()
+        if not received():
+            task.cancel()
+            to_read.set(None)
+        elif wanted.upload and (old is None or old.form != wanted):
+            task.cancel()
+            to_read.set(new := Job(column_menus, wanted))
+            task.invoke(new)
+
+    @output(suspend_when_hidden=False)
+    @render.ui
+    def columns() -> HTML | Tag | None:
+        if (job := to_read()) is None:
+            return None
+        if isinstance(job.state, Progress):
+            task.status()
+            return tags.p("Reading the table…", tags.progress(aria_label="Progress"))
+        if isinstance(job.state, Answer):
+            return HTML(job.state.html)
+        return note(job.state.message, "refusal")
+
+    def complete() -> Form | None:
+        has_table = form().upload and form().text("label")
+        return form() if query() and (has_table or not form().text("file")) else None
+
+    return complete
