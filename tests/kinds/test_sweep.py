@@ -40,6 +40,16 @@ def test_each_row_is_exact_where_theory_gives_it_and_simulated_elsewhere():
     assert ratios["lda", 8, 12] == pytest.approx(0.172 / 0.1003, abs=0.01)
 
 
+def test_a_sweep_of_cohorts_has_their_calibration():
+    cohorts = {"p": 5, "n": 100, "delta": 0.7416, "ratio": "Cohort", "metric": "calibration-slope"}
+    parameters = sweep(**cohorts, classifiers="logistic", replications=1000)
+    row = running.run(parameters, seed=0)["main"].iloc[0]
+    error = row["calibration_slope_uncertainty"]
+    assert row["calibration_slope"] == pytest.approx(0.8513, abs=4 * error)  # of 20,000 fits
+    rare = running.run(sweep(**cohorts, prevalence=0.1), seed=0)["main"]
+    assert rare["n0"].item() == 900
+
+
 def test_a_ratio_keeps_its_uncertainty_and_its_flag():
     tables = running.run(sweep(p=2, n=5, delta=[1, 14], classifiers=["lda", "slp"]), seed=0)
     assert "at 1 of the grid's 2 points is not reliable" in tables["notes"]["note"].item()
@@ -73,6 +83,8 @@ def test_exact_rules_need_no_room_for_points():
     ("settings", "message"),
     [
         ({"p": 50_001}, "limit is 50,000"),
+        ({"ratio": "cohorts"}, "or cohort, not 'cohorts'"),
+        ({"metric": "brier", "classifiers": "qda"}, "Choose lda or logistic"),
         ({"delta": -1}, "from 0 to 20"),
         ({"informative": 5}, "exceeds p = 4"),
         ({"p": 50_000, "n": 1000, "classifiers": "slp"}, "too much for one fit"),

@@ -27,7 +27,8 @@ if TYPE_CHECKING:
 
 _MAX_FEATURES = 50_000
 _SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
-_SPHERICAL_OPTIONS = ("p", "delta", "auc", "informative")
+_SPHERICAL_OPTIONS = ("p", "delta", "auc", "r2", "informative")
+_METRICS = "error balanced-error auc sensitivity calibration-slope brier mape"
 
 
 def _costs(_context: object, _option: object, text: str | None) -> tuple[float, float] | None:
@@ -59,6 +60,7 @@ def _ratio(_context: object, _option: object, text: str | None) -> float | str |
 @click.option("--p", type=click.IntRange(1, _MAX_FEATURES), help="The number of features.")
 @click.option("--delta", type=float, help="The Mahalanobis distance between the class means.")
 @click.option("--auc", type=float, help="In place of --delta, the best possible AUC.")
+@click.option("--r2", type=float, help="In place of --delta, the Cox-Snell R² of the true risks.")
 @click.option("--informative", type=int, help="How many features differ. By default, all.")
 @click.option(
     "--pilot", type=click.Path(path_type=Path), metavar="TABLE", help="In place of those, a pilot."
@@ -71,13 +73,17 @@ def _ratio(_context: object, _option: object, text: str | None) -> float | str |
 @click.option("--keep", metavar="K", callback=_keep, help="Features to select, or 'best'.")
 @click.option(
     "--metric",
-    type=click.Choice(["error", "balanced-error", "auc", "sensitivity"], case_sensitive=False),
+    type=click.Choice(_METRICS.split(), case_sensitive=False),
     default="error",
     help="What the target is a value of.",
 )
 @click.option("--target", type=float, help="The value to reach.")
 @click.option("--target-error", type=float, hidden=True)
-@click.option("--tolerance", type=float, help="In place of a target, its distance from the best.")
+@click.option(
+    "--tolerance",
+    type=float,
+    help="In place of a target, its distance from the best. For the slope, a band around 1.",
+)
 @click.option("--specificity", type=_SHARE, help="At which the sensitivity is read.")
 @click.option(
     "--assurance", type=_SHARE, help="The share of studies that must meet the target, not the mean."
@@ -86,7 +92,8 @@ def _ratio(_context: object, _option: object, text: str | None) -> float | str |
     "--ratio",
     metavar="R",
     callback=_ratio,
-    help="Controls for each case, by default 1, or 'cohort' for subjects as they come.",
+    help="Controls for each case, or 'cohort' for subjects as they come. By default 1, and a "
+    "cohort for calibration-slope, brier and mape.",
 )
 @click.option(
     "--costs", metavar="C0,C1", callback=_costs, help="Of a control and a case, to minimise."
@@ -112,6 +119,8 @@ def samples_needed(
       gaussrisk samples-needed --p 20 --delta 3 --classifier lda --target 0.1
       gaussrisk samples-needed --p 12 --auc 0.85 --metric auc --target 0.83 --assurance 0.9
       gaussrisk samples-needed --pilot pilot.csv --label status --metric auc --tolerance 0.02
+      gaussrisk samples-needed --p 15 --auc 0.78 --prevalence 0.12 --classifier logistic \\
+          --metric calibration-slope --target 0.9
     """
     source = {name: options.pop(name) for name in ("pilot", *TABLE_OPTIONS, *_SPHERICAL_OPTIONS)}
     classes = _classes(source, prevalence)
@@ -155,8 +164,12 @@ def _classes(source: dict[str, Any], prevalence: float | None) -> GaussianClasse
             raise click.UsageError("Name the pilot's column of classes with --label.")
         options = {name: source[name] for name in TABLE_OPTIONS}
         return _pilot_classes(source["pilot"], options, prevalence)
-    if source["p"] is None or (source["delta"] is None) == (source["auc"] is None):
-        raise click.UsageError("Give --p with one of --delta and --auc, or --pilot with --label.")
+    if source["p"] is None or sum(source[name] is not None for name in ("delta", "auc", "r2")) != 1:
+        raise click.UsageError(
+            "Give --p with one of --delta and --auc (or --r2), or --pilot with --label."
+        )
+    if source["r2"] is not None and prevalence is None:
+        raise click.UsageError("A Cox-Snell R² depends on the prevalence. Give --prevalence.")
     if not 0 <= (source["delta"] or 0) < math.inf:
         raise click.BadParameter(f"{source['delta']} is not a distance.", param_hint="--delta")
     options = {name: source[name] for name in _SPHERICAL_OPTIONS}
@@ -210,6 +223,10 @@ def _as_dict(
         "delta_interval": classes.delta_interval,
         "pilot_interval": ends,
         "chance_at_best": plan.chance_at_best,
+        "events_per_parameter": plan.events_per_parameter,
+        "separable_share": plan.separable_share,
+        "riley": plan.riley,
+        "riley_slope": plan.riley_slope,
         "summary": plan.summary,
     }
 

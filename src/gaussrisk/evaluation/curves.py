@@ -16,9 +16,9 @@ from sklearn.base import BaseEstimator
 
 from gaussrisk.classifiers.spec import ClassifierSpec, titled
 from gaussrisk.errors import GaussriskWarning, InputError
-from gaussrisk.evaluation.designs import Allocation, Design, counts_at
+from gaussrisk.evaluation.designs import Allocation, Design, Ratio
 from gaussrisk.evaluation.engine import Measure, Sampler, evaluate, true_rates
-from gaussrisk.evaluation.metrics import AUC, Metric, Population, rates_of
+from gaussrisk.evaluation.metrics import AUC, RISK_METRICS, Metric, Population, rates_of
 from gaussrisk.evaluation.seeds import derive_seed, whole_seed
 from gaussrisk.evaluation.tally import Tally, cautions, pack, theory_tally, unpack
 from gaussrisk.gaussian.averages import Average
@@ -42,7 +42,7 @@ def learning_curve(
     classifiers: Classifier | Iterable[Classifier],
     n: int | Iterable[int],
     *,
-    ratio: float = 1,
+    ratio: Ratio = 1,
     replications: int = 1000,
     seed: Seed = 0,
 ) -> pd.DataFrame:
@@ -61,8 +61,9 @@ def learning_curve(
         A dict has ``name`` or ``estimator``, and options such as ``label`` and ``keep``.
     n : int or list of int
         The training points of class 1, and by default of class 0 too.
-    ratio : float, default=1
-        The training points of class 0 for each one of class 1.
+    ratio : float or "cohort", default=1
+        The training points of class 0 for each one of class 1. A cohort takes n / prevalence
+        subjects as they come, so n is its expected cases, and the priors are its own.
     replications : int, default=1000
         Training sets for each n.
     seed : int, default=0
@@ -72,8 +73,9 @@ def learning_curve(
     -------
     pandas.DataFrame
         A row for each ``classifier`` and ``n``, with ``error``, ``uncertainty``, ``exact``,
-        ``reliable``, ``sd``, ``error_q05``, ``error_q95``, ``auc`` and ``bayes_error``.
-        docs/classifiers.md defines these and the other columns.
+        ``reliable``, ``sd``, ``error_q05``, ``error_q95``, ``auc`` and ``bayes_error``. Under a
+        common covariance, ``"logistic"`` and ``"lda"`` add ``calibration_slope``, ``brier`` and
+        ``mape``. docs/classifiers.md defines these and the other columns.
 
     Warns
     -----
@@ -146,7 +148,8 @@ def evaluate_classes(
     for spec in specs:
         if form := forms.get(spec.title):
             told = classes.prevalence if is_told_priors else counts[1] / sum(counts)
-            parts = _scalar_tallies(form, classes, counts, told, replications, seed, metrics, kept)
+            own = [one for one in metrics if spec.estimates_log_odds or not one.judges_risks]
+            parts = _scalar_tallies(form, classes, counts, told, replications, seed, own, kept)
             tallies[spec.title] = sum(parts, Tally())
         if (
             with_theory
@@ -199,22 +202,24 @@ def curve_block(
     replications: range,
     seed: int,
     *,
-    ratio: float = 1,
+    ratio: Ratio = 1,
     table: bool = False,
 ) -> pd.DataFrame:
     """Some replications at one point of a learning curve, as a table for `merge_curves`.
 
-    `table` says that the classes were fitted to a table, which changes what is standardised.
+    `table` says that the classes were fitted to a table, which changes what is standardised, and
+    leaves out the metrics of risks.
     """
-    counts = counts_at(n, ratio)
-    tallies = evaluate_classes(
-        classes, specs, counts, replications, seed, metrics=[AUC()], kept=QUANTILE_FITS, table=table
+    design = Allocation.of(ratio, classes.prevalence).with_cases(n)
+    metrics = [AUC(), *(RISK_METRICS if classes.has_common_covariance and not table else ())]
+    tallies = evaluate_design(
+        classes, specs, design, replications, seed, metrics, kept=QUANTILE_FITS, table=table
     )
     return pack(
         {title: tally.keeping("error") for title, tally in tallies.items()},
         replications,
         n=n,
-        n0=counts[0],
+        n0=design.counts[0],
         p=classes.p,
         prevalence=classes.prevalence,
         bayes_error=classes.bayes_error().value,
@@ -242,7 +247,9 @@ def merge_curves(
             rows.append(_row(spec, point, curve[at]) | {key: point[key] for key in by})
     if unfair := _unlike_priors(specs, distinct[-1]):
         warnings.warn(unfair, GaussriskWarning, stacklevel=3)
-    return pd.DataFrame(rows)
+    table = pd.DataFrame(rows)
+    # Classifiers without risks leave holes in those columns, and a flag must stay true or false.
+    return table.assign(**{name: table[name].eq(True) for name in table.filter(like="_reliable")})
 
 
 def _row(spec: ClassifierSpec, point: Mapping[str, Any], tally: Tally) -> dict[str, Any]:
@@ -250,6 +257,8 @@ def _row(spec: ClassifierSpec, point: Mapping[str, Any], tally: Tally) -> dict[s
     row = {"classifier": spec.title, "n": point["n"], **tally.row("balanced_error", "auc")}
     first = [*list(row)[:9], "balanced_error", "balanced_uncertainty"]  # the order first released
     added = {"error_q05": low, "error_q95": high, "n0": point["n0"], "average": spec.average}
+    if spec.estimates_log_odds:
+        added |= tally.columns(*(one.column for one in RISK_METRICS if tally[one.column].count))
     return {**{key: row[key] for key in first}, "bayes_error": point["bayes_error"], **row, **added}
 
 

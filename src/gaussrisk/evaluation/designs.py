@@ -54,6 +54,11 @@ class Allocation:
         return cls(ratio)
 
     @property
+    def share(self) -> float:
+        """That of the cases among the training points."""
+        return self.cohort or 1 / (1 + self.ratio)
+
+    @property
     def size_per_case(self) -> float:
         return 1 / self.cohort if self.cohort else 1
 

@@ -199,12 +199,15 @@ def true_rates(classes: GaussianClasses, metrics: Sequence[Metric] = ()) -> Meas
     """Measure each fit on new points of `classes`.
 
     The columns are those of `rates_of`, and ``noise``: the variance that simulation adds to
-    ``error``, which is zero for a linear or quadratic rule.
+    ``error``, which is zero for a linear or quadratic rule. Metrics of risks are left out for a
+    classifier that predicts none. Where maximum likelihood predicts them, ``separable`` is added.
     """
     population = Population.of(classes)
     asked = {key: value for metric in metrics for key, value in metric.simulation.items()}
 
-    def of_one(model: Any, seed: int, is_outside: bool) -> Mapping[str, Any]:
+    def of_one(
+        model: Any, seed: int, is_outside: bool, metrics: Sequence[Metric]
+    ) -> Mapping[str, Any]:
         features, model = selection_of(model)
         seen = classes.marginal(features)
         if isinstance(model, Rule):
@@ -225,15 +228,20 @@ def true_rates(classes: GaussianClasses, metrics: Sequence[Metric] = ()) -> Meas
         return ranked | simulate(lambda model, X: predictions(model, X) - 0.5)
 
     def measure(fits: Fits) -> dict[str, np.ndarray]:
+        spec = fits.classifier if isinstance(fits.classifier, ClassifierSpec) else None
+        has_risks = bool(spec and spec.estimates_log_odds)
+        own = [metric for metric in metrics if has_risks or not metric.judges_risks]
         if fits.rules is not None:
-            rates = rates_of(classes.scores(fits.rules), population, metrics)
+            rates = rates_of(classes.scores(fits.rules), population, own)
             rates["noise"] = np.zeros(len(fits.made))
         else:
-            is_outside = isinstance(fits.classifier, ClassifierSpec) and fits.classifier.is_outside
+            is_outside = bool(spec and spec.is_outside)
             seeded = zip(fits.models, fits.seeds.tolist(), strict=True)
-            rows = [of_one(model, seed, is_outside) for model, seed in seeded]
+            rows = [of_one(model, seed, is_outside, own) for model, seed in seeded]
             rows = [with_totals(row, classes.prevalence) for row in rows]
             rates = {name: np.array([row[name] for row in rows]) for name in rows[0]}
+        if has_risks and "separable" in fits.fitted.extras:
+            rates["separable"] = np.array(fits.fitted.extras["separable"], dtype=float)
         return rates
 
     return measure

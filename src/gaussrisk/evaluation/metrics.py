@@ -1,12 +1,16 @@
 """The record of a metric: its value from a rule's scores, its best value, direction and words."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
+from scipy.special import logit
 
+from gaussrisk.classifiers.spec import ClassifierSpec, records
 from gaussrisk.errors import InputError
+from gaussrisk.gaussian.calibration import RiskModels
 from gaussrisk.gaussian.checks import check_share
 from gaussrisk.gaussian.classes import GaussianClasses
 from gaussrisk.gaussian.score_distributions import NormalScores, Scores
@@ -35,11 +39,19 @@ class Metric:
     sign: ClassVar[int]
     """1 if less is better, and -1 if more is."""
     limits: ClassVar[tuple[float, float]] = (0.0, 1.0)
+    ideal: ClassVar[float | None] = None
+    """Its best value, if that is the same for all classes."""
+    is_two_sided: ClassVar[bool] = False
+    """Whether a rule can miss the `ideal` on either side, so that a tolerance is a band."""
+    judges_risks: ClassVar[bool] = False
+    """Whether it reads a score as log odds, and not just as a ranking or a decision."""
     depends_on_prevalence: ClassVar[bool] = False
     is_mixture_of_errors: ClassVar[bool] = False
     """Whether it is a weighted mean of the classes' errors, whose expectation theory may give."""
     allowance: ClassVar[float] = 0.4
     """How much real tables differ from the model in the n that they need, as an sd of log n."""
+    order: ClassVar[float] = 1.0
+    """A fit's distance from its plateau falls like n to minus this power."""
     priors: ClassVar[tuple[float, float] | None] = None
     """What classifiers should be told, if not the classes' own."""
 
@@ -47,9 +59,12 @@ class Metric:
         """Its exact value for each rule whose scores are so distributed."""
         raise NotImplementedError
 
-    def of_a_guess(self, prevalence: float) -> float:
+    def check(self, classes: GaussianClasses, spec: ClassifierSpec) -> None:
+        """Raise `InputError` if it does not apply to this classifier on these classes."""
+
+    def of_a_guess(self, population: Population) -> float:
         """The best value that can be had without the features."""
-        return float(self.best_at(Population(prevalence, 0.0)))
+        return float(self.best_at(population._replace(delta=0.0)))
 
     def best(self, classes: GaussianClasses) -> float:
         """The best value that any classifier can have on these classes."""
@@ -141,9 +156,86 @@ class Sensitivity(Metric):
         return {"specificity": self.specificity}
 
 
+@dataclass(frozen=True)
+class RiskMetric(Metric):
+    """A metric of predicted risks. docs/calibration.md has the formulas."""
+
+    judges_risks = True
+
+    def of_models(self, models: RiskModels) -> np.ndarray:
+        raise NotImplementedError
+
+    def value(self, scores: Scores, population: Population) -> np.ndarray:
+        assert isinstance(scores, NormalScores)
+        return self.of_models(RiskModels.of(scores, population.delta, population.prevalence))
+
+    def check(self, classes: GaussianClasses, spec: ClassifierSpec) -> None:
+        if not spec.estimates_log_odds:
+            able = [name for name, record in records().items() if record.estimates_log_odds]
+            raise InputError(
+                f"The {self.noun} judges predicted risks, so it needs a score that is a linear "
+                f"estimate of the log odds, which that of {spec.title} is not known to be. Choose "
+                f"{' or '.join(able)}, or another metric."
+            )
+        if not classes.has_common_covariance:
+            raise InputError(
+                f"The {self.noun} needs classes with a common covariance: with unequal ones the "
+                "true log odds are not linear. Give the classes one covariance, or choose another "
+                "metric."
+            )
+
+    def of_a_guess(self, population: Population) -> float:
+        prevalence, delta = population
+        return float(self.of_models(RiskModels(0.0, 0.0, logit(prevalence), delta, prevalence)))
+
+    def best(self, classes: GaussianClasses) -> float:
+        return float(self.best_at(Population.of(classes)))
+
+    def best_at(self, population: Population) -> np.ndarray:
+        return self.of_models(RiskModels.best(population.delta, population.prevalence))
+
+
+@dataclass(frozen=True)
+class CalibrationSlope(RiskMetric):
+    """The slope of the true log odds on the fitted ones. Below 1, the risks are too extreme."""
+
+    name, noun, sign = "calibration-slope", "calibration slope", -1
+    limits, ideal, is_two_sided = (0.0, math.inf), 1.0, True
+
+    def of_models(self, models: RiskModels) -> np.ndarray:
+        return models.calibration_slope()
+
+
+@dataclass(frozen=True)
+class Brier(RiskMetric):
+    """The mean squared difference of the predicted risk and the outcome."""
+
+    name, noun, sign = "brier", "Brier score", 1
+    depends_on_prevalence = True
+
+    def of_models(self, models: RiskModels) -> np.ndarray:
+        return models.brier()
+
+
+@dataclass(frozen=True)
+class MAPE(RiskMetric):
+    """The mean absolute difference of the predicted and the true risk."""
+
+    name, noun, sign = "mape", "mean absolute prediction error", 1
+    ideal, order = 0.0, 0.5
+    depends_on_prevalence = True
+
+    def of_models(self, models: RiskModels) -> np.ndarray:
+        return models.mape()
+
+
 METRICS: dict[str, type[Metric]] = {
-    record.name: record for record in (Error, BalancedError, AUC, Sensitivity)
+    record.name: record
+    for record in (Error, BalancedError, AUC, Sensitivity, CalibrationSlope, Brier, MAPE)
 }
+CurveMetric = Literal["error", "balanced-error", "auc", "calibration-slope", "brier", "mape"]
+"""Those that a learning curve holds."""
+RISK_METRICS = tuple(record() for record in METRICS.values() if record.judges_risks)
 
 
 def metric_named(name: object, specificity: float | None = None) -> Metric:

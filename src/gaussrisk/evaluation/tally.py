@@ -86,8 +86,7 @@ class Tally:
         """
         columns = {}
         for measure in measures:
-            prefix = measure.removesuffix("error") if measure.endswith("error") else f"{measure}_"
-            found = self.estimate(measure)
+            prefix, found = prefix_of(measure), self.estimate(measure)
             columns[measure] = found.value
             columns[f"{prefix}uncertainty"] = found.uncertainty
             columns[f"{prefix}reliable"] = found.reliable
@@ -125,6 +124,11 @@ class Tally:
             (text, count) for (kind, text), count in self.remarks.most_common() if kind == outcome
         ]
         return dict(own[:_SHOWN_REMARKS])
+
+
+def prefix_of(measure: str) -> str:
+    """What stands before ``uncertainty`` and ``reliable`` in the names of a measure's columns."""
+    return measure.removesuffix("error") if measure.endswith("error") else f"{measure}_"
 
 
 def theory_tally(known: ErrorRate) -> Tally:

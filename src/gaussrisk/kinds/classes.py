@@ -28,6 +28,7 @@ from gaussrisk.kinds.comparison import (
     MAX_COUNT,
     Comparison,
     Names,
+    RatioOrCohort,
     as_list,
 )
 from gaussrisk.kinds.running import Tables
@@ -131,6 +132,9 @@ class Parameters(Comparison):
     """Only a comparison on a table has one."""
     features: Names | None = None
     """A name for each feature, for axes and messages."""
+    ratio: RatioOrCohort = 1.0  # type: ignore[assignment]
+    """In curves, the training points of class 0 for each one of class 1, or `cohort` to draw
+    n / prevalence subjects as they come."""
 
     @property
     def gaussians(self) -> list[GaussianClass]:
@@ -174,7 +178,7 @@ class Parameters(Comparison):
             seconds = _BLOCK_OVERHEAD + each * (len(part) + traced)
             planned.append(Block(seconds, {"start": part.start, "stop": part.stop}))
         for n in self.n or ():
-            points = sum(counts_at(n, self.ratio))
+            points = sum(counts_at(n, self.ratio, self.priors[1]))
             each = curve_seconds(self.classifiers, points // 2, self.p)
             for part in split_replications(self.replications, points):
                 key = {"n": n, "start": part.start, "stop": part.stop}
@@ -183,7 +187,8 @@ class Parameters(Comparison):
 
     @property
     def _most_points(self) -> int:
-        return max(sum(self.counts), sum(counts_at(max(self.n or [1]), self.ratio)))
+        largest = counts_at(max(self.n or [1]), self.ratio, self.priors[1])
+        return max(sum(self.counts), sum(largest))
 
     @field_validator("classes")
     @classmethod

@@ -205,7 +205,8 @@ def _curves(parameters: Parameters) -> str:
     )
     if parameters.ratio != 1:
         caption += f" Class 1 is “{parameters.class_names[1]}”."
-    if not np.isclose(parameters.priors[0], parameters.ratio * parameters.priors[1]):
+    first, second = parameters.priors
+    if parameters.ratio != "cohort" and not np.isclose(first, parameters.ratio * second):
         caption += (
             " The samples' proportions differ from those, which misleads the classifiers that take "
             "no priors; set ratio to compare like for like."

@@ -1,13 +1,23 @@
 """What the kinds that compare classifiers share: on Gaussian classes, on a table, or in a sweep."""
 
 from collections import Counter
+from collections.abc import Callable
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    WrapValidator,
+    field_validator,
+    model_validator,
+)
 
 from gaussrisk.classifiers.spec import DEFAULT_CLASSIFIERS, ClassifierSpec
 from gaussrisk.errors import InputError
 from gaussrisk.evaluation.boundaries import BAYES
+from gaussrisk.evaluation.designs import Ratio
 from gaussrisk.kinds.axes import WholeAxis
 from gaussrisk.kinds.base import Experiment, Stage
 
@@ -26,6 +36,21 @@ Names = Annotated[
     tuple[Annotated[str, Field(min_length=1)], ...],
     BeforeValidator(as_list, json_schema_input_type=str | list[str]),
     Field(min_length=1),
+]
+
+
+def _read_ratio(given: Any, validate: Callable[[Any], Ratio]) -> Ratio:
+    """Say what is wrong once, and not once for each form."""
+    try:
+        return validate(given.strip().lower() if isinstance(given, str) else given)
+    except ValidationError:
+        raise InputError(
+            f"Give a number above 0 and at most {MAX_COUNT:,}, or cohort, not {given!r}."
+        ) from None
+
+
+RatioOrCohort = Annotated[
+    Annotated[float, Field(gt=0, le=MAX_COUNT)] | Literal["cohort"], WrapValidator(_read_ratio)
 ]
 
 
@@ -51,6 +76,8 @@ class OfClassifiers(Experiment):
         """What a point of a learning curve trains on, for a caption."""
         if self.ratio == 1:
             return "n points of each class"
+        if isinstance(self.ratio, str):
+            return "a cohort that expects n points of class 1"
         return f"n points of class 1 and {self.ratio:g} n of class 0"
 
     @property

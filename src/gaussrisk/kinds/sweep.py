@@ -14,12 +14,14 @@ from gaussrisk.evaluation.costs import curve_seconds, job_memory_mb, split_repli
 from gaussrisk.evaluation.curves import curve_block, merge_curves
 from gaussrisk.evaluation.designs import counts_at
 from gaussrisk.evaluation.engine import check_sample_size
+from gaussrisk.evaluation.metrics import CurveMetric, metric_named
 from gaussrisk.evaluation.seeds import derive_seed
 from gaussrisk.gaussian.classes import GaussianClasses
+from gaussrisk.gaussian.training_sets import Counts
 from gaussrisk.kinds.axes import Axis, WholeAxis
 from gaussrisk.kinds.base import MAIN, Block
 from gaussrisk.kinds.classes import MAX_FEATURES
-from gaussrisk.kinds.comparison import OfClassifiers
+from gaussrisk.kinds.comparison import OfClassifiers, RatioOrCohort
 from gaussrisk.kinds.running import Tables
 
 MAX_DELTA = 20
@@ -42,6 +44,11 @@ class Parameters(OfClassifiers):
     """How many features share that distance equally. By default, all."""
     prevalence: float = Field(default=0.5, gt=0, lt=1)
     """The probability of class 1 among new points."""
+    ratio: RatioOrCohort = 1.0  # type: ignore[assignment]
+    """The training points of class 0 for each one of class 1, or `cohort` to draw n / prevalence
+    subjects as they come."""
+    metric: CurveMetric = "error"
+    """What the figure shows. The table has every metric that applies."""
 
     @property
     def axes(self) -> dict[str, tuple[float, ...]]:
@@ -61,7 +68,7 @@ class Parameters(OfClassifiers):
         """Some replications at one point of the grid."""
         planned = []
         for p, n in product(self.p, self.n):
-            points, fitted = sum(counts_at(n, self.ratio)), self._fitted(p, n)
+            points, fitted = sum(self._counts(n)), self._fitted(p, n)
             each = curve_seconds(fitted, points // 2, p)
             for delta, part in product(self.delta, self._parts(n)):
                 key = {"p": p, "n": n, "delta": delta, "start": part.start, "stop": part.stop}
@@ -70,18 +77,21 @@ class Parameters(OfClassifiers):
                 )
         return planned
 
+    def _counts(self, n: int) -> Counts:
+        return counts_at(n, self.ratio, self.prevalence)
+
     def _fitted(self, p: int, n: int) -> list[ClassifierSpec]:
         """The classifiers that theory does not cover at this size."""
-        classes, counts = _unit_classes(p), counts_at(n, self.ratio)
+        classes, counts = _unit_classes(p), self._counts(n)
         return [spec for spec in self.classifiers if not spec.scalar_form(classes, counts)]
 
     def _parts(self, n: int) -> list[range]:
-        return split_replications(self.replications, sum(counts_at(n, self.ratio)))
+        return split_replications(self.replications, sum(self._counts(n)))
 
     def _held_samples(self) -> Iterator[tuple[ClassifierSpec, int, int]]:
         """Each classifier that is fitted to points, with their number and their features."""
         for p, n in product(self.p, self.n):
-            counts = counts_at(n, self.ratio)
+            counts = self._counts(n)
             for spec in self._fitted(p, n):
                 if not spec.uses_only_moments(p, counts):
                     yield spec, sum(counts), p
@@ -103,6 +113,8 @@ class Parameters(OfClassifiers):
             )
         for sample in self._held_samples():
             check_sample_size(*sample)
+        for spec in self.classifiers:
+            metric_named(self.metric).check(_unit_classes(1), spec)
         return self
 
 

@@ -6,6 +6,7 @@ from itertools import product
 from matplotlib.figure import Figure
 
 from gaussrisk.evaluation.boundaries import BAYES
+from gaussrisk.evaluation.metrics import METRICS
 from gaussrisk.kinds.axes import describe_axis
 from gaussrisk.kinds.base import MAIN, FigureInfo
 from gaussrisk.kinds.results import Results
@@ -34,39 +35,42 @@ def figures(parameters: Parameters, name: str) -> list[FigureInfo]:
     others = {axis: axes[axis] for axis in ("delta", "p", "n") if axis != along}
     shown = thin(others, _MAX_PANELS)
     cases = [dict(zip(shown, values, strict=True)) for values in product(*shown.values())]
+    is_error, noun = parameters.metric == "error", METRICS[parameters.metric].noun
 
     def draw(results: Results) -> Figure:
         styles, across = classifier_styles(parameters.classifiers), len([*shown.values()][-1])
         figure, grid = panels(len(cases), columns=across if 1 < across <= 4 else 3)
         for ax, case in zip(grid, cases, strict=True):
             part = select(results.table(), case).sort_values(along)
-            ax.plot(part[along], part["bayes_error"], **BAYES_STYLE)
-            draw_curves(ax, part, styles, against=along)
+            if is_error:
+                ax.plot(part[along], part["bayes_error"], **BAYES_STYLE)
+            draw_curves(ax, part, styles, metric=parameters.metric, against=along)
             if along != "n":
                 scale_axis(ax, "x", part[along].unique())
-            ax.set(title=settings(case), ylabel="expected error")
+            ax.set(title=settings(case), ylabel=f"expected {noun}")
             ax.set_xlabel("$n$" if along == "n" else LABELS[along])
-        add_legend(figure, styles | {BAYES: BAYES_STYLE}, grow=True)
+        add_legend(figure, styles | {BAYES: BAYES_STYLE} if is_error else styles, grow=True)
         return figure
 
     caption = (
-        f"{_caption(parameters)} Bands reach two standard errors each way. A hollow marker "
-        "averages only the fits that could be made, and a gap means that none could."
+        f"{_caption(parameters, noun)} Bands reach two standard errors each way. A hollow "
+        "marker averages only the fits that could be made, and a gap means that none could."
     )
     if (total := math.prod(map(len, others.values()))) > len(cases):
         caption += f" Of {total:,} panels, {len(cases)} evenly spaced ones are shown."
-    alt = f"Panels of each classifier's expected error against {along}, above the Bayes error."
+    alt = f"Panels of each classifier's expected {noun} against {along}"
+    alt += ", above the Bayes error." if is_error else "."
     return [FigureInfo(name, caption, alt, draw=draw)]
 
 
-def _caption(parameters: Parameters) -> str:
+def _caption(parameters: Parameters, noun: str = "error") -> str:
     grid = "; ".join(describe_axis(name, values) for name, values in parameters.axes.items())
     differing = (
         f", which differ in {parameters.informative:,} features" if parameters.informative else ""
     )
     return (
-        f"Expected true error on centred classes of identity covariance{differing}, after training "
-        f"on {parameters.curve_sample}: exact, or over {parameters.replications:,} samples. Class "
-        f"1 has a prevalence of {parameters.prevalence:g}. The grid is {grid}."
+        f"Expected true {noun} on centred classes of identity covariance{differing}, after "
+        f"training on {parameters.curve_sample}: exact, or over {parameters.replications:,} "
+        f"samples. Class 1 has a prevalence of {parameters.prevalence:g}. The grid is {grid}."
         f"{parameters.rlzee_remark}"
     )

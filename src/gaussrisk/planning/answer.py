@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
+from gaussrisk.errors import InputError
 from gaussrisk.estimate import Estimate
+from gaussrisk.gaussian.cox_snell import r2_of_delta
+from gaussrisk.gaussian.logistic_limit import MAX_DELTA
 from gaussrisk.planning.cheapest import Costs, cost_of
 from gaussrisk.planning.feature_counts import best_number
 from gaussrisk.planning.goals import Goal
 from gaussrisk.planning.judging import JUDGED, Trial, Trials
 from gaussrisk.planning.problem import Problem
+from gaussrisk.planning.riley import RileySizes, riley_sizes, slope_in_cohort
 from gaussrisk.planning.search import Found
 
 
@@ -35,6 +40,8 @@ class SampleSize:
         Their sum.
     cohort : bool
         Whether subjects are drawn as they come, so that just the `total` is fixed.
+    events_per_parameter : float or None
+        In a cohort, the expected cases for each feature.
     interval : pair of int
         The least and the greatest n that the simulation's noise allows, at about 95% or more.
     reliable : bool
@@ -58,6 +65,13 @@ class SampleSize:
         The share of them that meet the target.
     failed_share : float
         The share to which no fit could be made.
+    separable_share : float or None
+        For plain logistic regression, the share whose classes a hyperplane separates.
+    riley : triple of int or None
+        For a risk model, the subjects of a cohort that each criterion of Riley and others (2019)
+        asks for: ``shrinkage``, ``optimism`` and ``overall_risk``. The largest is their answer.
+    riley_slope : float or None
+        The mean calibration slope that plain logistic regression has with so many.
     cost : float or None
         The cost of `counts`, if `costs` were given.
     keep : int or None
@@ -66,8 +80,9 @@ class SampleSize:
         With ``keep: "best"``, the metric's ``value`` and ``uncertainty`` against ``keep``.
     curve : pandas.DataFrame
         The metric's mean ``value``, ``q05`` and ``q95`` against ``n``, around the answer. With an
-        assurance, ``assured`` is the value that so many studies reach. A pilot's plan for a
-        tolerance adds ``from_plateau``: the distance from the plateau, on average or as assured.
+        assurance, ``assured`` is the value that so many studies reach, or the lower edge of the
+        band that holds them. A pilot's plan for a tolerance adds ``from_plateau``: the distance
+        from the plateau, on average or as assured.
     summary : str
         A methods paragraph for a protocol, with every assumption.
     """
@@ -91,6 +106,10 @@ class SampleSize:
     chance_at_best: float | None = None
     cohort: bool = False
     average: str = field(repr=False, default="")
+    events_per_parameter: float | None = None
+    separable_share: float | None = None
+    riley: RileySizes | None = None
+    riley_slope: float | None = None
 
     @property
     def total(self) -> int:
@@ -109,6 +128,8 @@ class Findings:
         A pilot's 95% interval for the size.
     at_estimate
         Whether the size is that at the pilot's estimate, because the target is in doubt.
+    is_ratio_given
+        Whether the caller chose how to recruit.
     """
 
     trials: Trials
@@ -117,6 +138,7 @@ class Findings:
     costs: Costs | None
     pilot_sizes: tuple[float, float] | None = None
     at_estimate: bool = False
+    is_ratio_given: bool = True
 
     @property
     def problem(self) -> Problem:
@@ -128,6 +150,7 @@ def answer_of(findings: Findings) -> SampleSize:
     problem, found, trial, costs = findings.problem, findings.found, findings.trial, findings.costs
     goal, tally, pilot = problem.goal, trial.tally, problem.uncertainty
     low, high = np.quantile(tally.kept[goal.column], [0.05, 0.95]).tolist()
+    design, riley = found.design, _riley(problem)
 
     def in_cases(sizes: tuple[float, float]) -> tuple:
         at = found.allocation.at
@@ -152,7 +175,20 @@ def answer_of(findings: Findings) -> SampleSize:
         chance_at_best=pilot.chance_at_best() if pilot else None,
         cohort=bool(found.design.cohort),
         average=problem.spec.average,
+        events_per_parameter=design.cohort and design.cohort * design.total / problem.given.p,
+        separable_share=tally["separable"].mean if tally["separable"].count else None,
+        riley=riley,
+        riley_slope=riley and slope_in_cohort(problem.given, max(riley), problem.seed),
     )
+
+
+def _riley(problem: Problem) -> RileySizes | None:
+    classes = problem.given
+    if problem.is_risk_model and classes.delta <= MAX_DELTA:
+        with suppress(InputError):  # classes that do not differ have no such sizes
+            r2 = r2_of_delta(classes.delta, classes.prevalence)
+            return riley_sizes(classes.p, r2, classes.prevalence)
+    return None
 
 
 def _error(problem: Problem, trial: Trial) -> Estimate:
@@ -170,8 +206,8 @@ def _curve(findings: Findings) -> pd.DataFrame:
     trials, found = findings.trials, findings.found
     judge, answer = trials.for_large(found.allocation), found.size
     sizes = [size for size in found.sizes if size <= 0.8 * answer or size >= 1.25 * answer]
-    if judge.is_quick:
-        sizes = np.rint(answer * 2 ** np.linspace(-3, 2, 21)).astype(int).tolist()
+    if points := judge.curve_points:
+        sizes = np.rint(answer * 2 ** np.linspace(-3, 2, points)).astype(int).tolist()
     rows = []
     for size in sorted({size for size in sizes if answer / 8 <= size <= 8 * answer} | {answer}):
         design = found.allocation.at(size)

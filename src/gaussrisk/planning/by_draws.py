@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr
 
-from gaussrisk.evaluation.designs import Design
+from gaussrisk.evaluation.designs import Allocation, Design
 from gaussrisk.evaluation.metrics import Population, rates_of
 from gaussrisk.evaluation.tally import Tally
 from gaussrisk.gaussian.averages import Average
@@ -23,12 +24,21 @@ _VARIABLES = 7  # of `draw_rules`
 _ERRORS = ("error", "class_0_error", "class_1_error")
 
 
+class Drawn(NamedTuple):
+    """The scores of many fitted rules, and the distance between each one's classes."""
+
+    scores: NormalScores
+    delta: float | np.ndarray
+    method: str
+    separable: np.ndarray | None = None
+
+
 @dataclass(frozen=True)
 class ScalarDraws(Simulation):
     """Quasi-random draws from the scalar representation of LDA or the nearest mean."""
 
     method = "with draws from the fitted rule's exact distribution"
-    is_quick = True
+    is_quick, curve_points = True, 21
 
     def covers(self, design: Design) -> bool:
         return not design.cohort and bool(self._form(design))
@@ -40,33 +50,32 @@ class ScalarDraws(Simulation):
     def resolution(self) -> float:
         return {1: 0.01, 2: 2e-3, 3: 2e-4}[len(self._sizes)]
 
-    @property
-    def fewest_points(self) -> int:
+    def fewest_points(self, allocation: Allocation) -> int:
         return self.problem.classes.p + 2 if self._form(UNLIMITED) == "lda" else 0
 
     def stages(self, design: Design) -> Iterator[Trial]:
         problem, known = self.problem, from_theory(self.problem, design)
         goal, pilot = problem.goal, problem.uncertainty
         for size in self._sizes:
-            scores, delta = self._draw(design, size)
+            scores, delta, method, separable = self._draw(design, size)
             rates = rates_of(scores, Population(problem.classes.prevalence, delta), [goal.record])
             values = judged = rates[goal.column]
             if pilot:
                 luck = np.random.default_rng(problem.seed).standard_normal(len(values))
                 values, judged = pilot.carry(values, delta, delta, luck)
             others = {name: rates[name] for name in _ERRORS if name not in known.theory}
+            if separable is not None:
+                others["separable"] = separable
             tally = _tally({goal.column: values, JUDGED: judged}, others)
-            yield self._trial(tally + known, _share_error)
+            yield replace(self._trial(tally + known, _share_error), method=method)
 
-    def _draw(self, design: Design, size: int) -> tuple[NormalScores, float | np.ndarray]:
-        """The scores of `size` fitted rules, and the distance between each one's classes."""
+    def _draw(self, design: Design, size: int) -> Drawn:
         classes, pilot, form = self.problem.classes, self.problem.uncertainty, self._form(design)
         assert form is not None
         rng = QuasiRandom(size, self.problem.seed, _VARIABLES + bool(pilot))
         delta = pilot.distances(ndtr(rng.standard_normal(size))) if pilot else classes.delta
-        return draw_rules(
-            form, classes.p, design.counts, delta, classes.prevalence, size, rng
-        ), delta
+        scores = draw_rules(form, classes.p, design.counts, delta, classes.prevalence, size, rng)
+        return Drawn(scores, delta, self.method)
 
     @property
     def _sizes(self) -> tuple[int, ...]:

@@ -8,7 +8,7 @@ from numbers import Real
 import numpy as np
 
 from gaussrisk.errors import InputError
-from gaussrisk.evaluation.metrics import Metric, metric_named
+from gaussrisk.evaluation.metrics import Metric, Population, metric_named
 from gaussrisk.gaussian.checks import check_share
 from gaussrisk.gaussian.classes import GaussianClasses
 from gaussrisk.text import telling_digits
@@ -27,6 +27,7 @@ class Goal:
     target
         The value to reach. Where a `tolerance` was given, it is that far from `best`. From a pilot
         it is that far from the classifier's plateau at the pilot's estimate, and is not promised.
+        For a band, it is the lower edge.
     assurance
         The share of studies that must reach the target. If None, their mean must.
     best
@@ -56,6 +57,11 @@ class Goal:
                 "Give one of a target, which is the value to reach, and a tolerance, which is its "
                 "distance from the best possible value."
             )
+        if record.is_two_sided and isinstance(target, Real) and not 0 < float(target) < 1:
+            raise InputError(
+                f"A target for the {record.noun} is a lower limit between 0 and 1, such as 0.9, "
+                f"not {target!r}. For a band around 1, give a tolerance."
+            )
         if target is not None and not (isinstance(target, Real) and 0 <= float(target) <= 1):
             raise InputError(f"The target must be a probability from 0 to 1, not {target!r}.")
         tolerance = None if tolerance is None else check_share(tolerance, "The tolerance")
@@ -69,13 +75,21 @@ class Goal:
         best = self.record.best(classes)
         if self.tolerance is None:
             return replace(self, best=best)
-        target = (best if plateau is None else plateau) + self.sign * self.tolerance
+        centre = self.record.ideal if self.record.is_two_sided else plateau
+        target = (best if centre is None else centre) + self.sign * self.tolerance
         return replace(self, best=best, target=float(np.clip(target, *self.record.limits)))
 
     @property
     def follows_plateau(self) -> bool:
         """Whether the target moves with the classes."""
-        return self.tolerance is not None
+        return self.tolerance is not None and not self.record.is_two_sided
+
+    @property
+    def band(self) -> tuple[float, float] | None:
+        """The values between which the metric must lie, if it can miss on either side."""
+        if self.tolerance is None or not self.record.is_two_sided:
+            return None
+        return self.target, self.target + 2 * self.tolerance
 
     @property
     def metric(self) -> str:
@@ -102,6 +116,8 @@ class Goal:
     @property
     def wanted(self) -> str:
         """The target in prose, as in "an AUC of 0.83"."""
+        if self.band:
+            return self._phrase("{:.10g} to {:.10g}".format(*self.band))
         if not self.tolerance:
             return self._phrase(f"{self.target:.10g}")
         return self._phrase(f"{self.target:.{telling_digits([self.target, self.best], 4)}g}")
@@ -109,6 +125,8 @@ class Goal:
     @property
     def demand(self) -> str:
         """The same with its direction."""
+        if self.record.is_two_sided:
+            return self.wanted if self.band else f"{self.wanted} or more"
         return f"{self.wanted} or better"
 
     @property
@@ -120,11 +138,13 @@ class Goal:
 
     def shortfall(self, value: float | np.ndarray) -> float | np.ndarray:
         """By how much a value of the metric misses the target. It is met at 0 and below."""
+        if self.band:
+            return np.maximum(self.band[0] - value, value - self.band[1])
         return self.sign * (value - self.target)
 
-    def caution(self, prevalence: float) -> str | None:
+    def caution(self, classes: GaussianClasses) -> str | None:
         """A warning, if guessing without the features meets the target."""
-        guess = self.record.of_a_guess(prevalence)
+        guess, prevalence = self.record.of_a_guess(Population.of(classes)), classes.prevalence
         if self.shortfall(guess) > 0:
             return None
         how, remedy = f"Guessing gives {self._phrase(f'{guess:.4g}')}", "Choose a stricter target"

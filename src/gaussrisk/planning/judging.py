@@ -1,8 +1,8 @@
 """The one question that a search asks: does this design meet the goal?
 
-Three kinds of `Judge` answer it, and the first that covers a design decides it: `by_formula`, where
-theory gives the expected error; `by_draws`, where the fitted rule can be drawn as a few numbers;
-and `by_fits`, for all else.
+The first `Judge` that covers a design decides it: `by_formula`, where theory gives the expected
+error; `by_draws` and `by_risk_draws`, where the fitted rule can be drawn as a few numbers; and
+`by_fits`, for all else.
 """
 
 from __future__ import annotations
@@ -83,10 +83,10 @@ class Judge(ABC):
         return None
 
     def _on_average(self, tally: Tally) -> Trial:
-        mean = tally.estimate(JUDGED)
-        shortfall = self.problem.goal.shortfall(mean.value)
+        goal, mean = self.problem.goal, tally.estimate(JUDGED)
+        shortfall = goal.shortfall(mean.value)
         # By the rule of three, unseen training sets cannot undo so wide a margin.
-        reliable = mean.reliable or shortfall * tally.fits < -3
+        reliable = mean.reliable or shortfall * tally.fits < -3 * np.ptp(goal.record.limits)
         return Trial(
             tally, replace(mean, value=shortfall, reliable=reliable), math.nan, self.method
         )
@@ -97,6 +97,8 @@ class Simulation(Judge):
 
     is_quick: ClassVar[bool] = False
     """Whether designs are cheap at any size, so that a search can afford many."""
+    curve_points: ClassVar[int] = 0
+    """How many sizes a plan's curve gets. With none, it shows those that the search tried."""
 
     @abstractmethod
     def budget(self, design: Design) -> int:
@@ -107,10 +109,13 @@ class Simulation(Judge):
         """The relative difference in size that its noise lets a search resolve."""
         return 0.01
 
-    @property
-    def fewest_points(self) -> int:
+    def fewest_points(self, allocation: Allocation) -> int:
         """The points from which it covers every design."""
         return 0
+
+    def guess(self, allocation: Allocation) -> int:
+        """A size near the answer, or 1."""
+        return 1
 
     @property
     def past_peaks(self) -> float:

@@ -27,8 +27,8 @@ def size_interval(
     """A 95% interval for the size that would be needed if the classes were known.
 
     A fixed target gets easier with the distance, so the ends of its interval decide. A tolerance is
-    hardest at some distance in between. A fit's distance from its plateau falls like 1 / n, so the
-    allowance on the first is one on n too. It is added to each arm in quadrature.
+    hardest at some distance in between. Any allowance on the size is added to each arm in
+    quadrature.
     """
 
     def trials_at(delta: float) -> Trials:
@@ -62,6 +62,5 @@ def size_interval(
     below, above = np.exp(
         np.hypot(np.log(np.divide([least, most], found.size)), 1.96 * pilot.allowance)
     )
-    return max(math.floor(found.size / below), 1), most if math.isinf(most) else math.ceil(
-        found.size * above
-    )
+    most = most if math.isinf(most) else math.ceil(found.size * above)
+    return max(math.floor(found.size / below), 1), most

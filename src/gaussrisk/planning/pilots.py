@@ -69,7 +69,7 @@ class PilotUncertainty:
 
     @property
     def allowance(self) -> float:
-        """The standard deviation of the log of the factor on a fit's distance from its plateau."""
+        """The standard deviation of the log of the factor on the size that a fit needs."""
         return 0.0 if self.pilot.fits_model else self.problem.goal.record.allowance
 
     def distances(self, shares: np.ndarray) -> np.ndarray:
@@ -119,9 +119,11 @@ class PilotUncertainty:
         `luck` is a standard normal variable for each study's allowance. The second result is what
         the goal's target applies to.
         """
-        goal, spread, plateau = self.problem.goal, self.allowance, self.plateau(fitted_at)
+        goal, plateau = self.problem.goal, self.plateau(fitted_at)
+        spread = self.allowance * goal.record.order
         off_plateau = (values - plateau) * np.exp(spread * luck - spread**2 / 2)
-        plateau = plateau if fitted_at is delta else self.plateau(delta)
+        if fitted_at is not delta and fitted_at > 0:  # a slope's plateau leaps from 0 to 1 there
+            plateau = self.plateau(delta)
         predicted = np.clip(plateau + off_plateau, *goal.record.limits)
         if not goal.follows_plateau:
             return predicted, predicted

@@ -30,13 +30,16 @@ from gaussrisk.planning.search import Found, UnreachableError, smallest_design, 
 from gaussrisk.planning.summary import estimated_percent, in_doubt, methods_paragraph
 
 _LONG_SECONDS = 60
+_TOO_STEEP, _OFTEN_SEPARABLE = 1.5, 0.05
 
 
 def samples_needed(
     classes: GaussianClasses,
     classifier: Classifier,
     *,
-    metric: Literal["error", "balanced-error", "auc", "sensitivity"] = "error",
+    metric: Literal[
+        "error", "balanced-error", "auc", "sensitivity", "calibration-slope", "brier", "mape"
+    ] = "error",
     target: float | None = None,
     tolerance: float | None = None,
     specificity: float | None = None,
@@ -51,9 +54,9 @@ def samples_needed(
     """The smallest or cheapest training sample from which a classifier meets a target.
 
     Every metric is the fitted rule's true one, on new points. Under a common covariance, plans for
-    ``"lda"`` and ``"nearest-mean"`` take seconds, and are exact for an expected error. Other
-    classifiers are fitted to simulated samples. For classes from a pilot, the size and every
-    figure allow for the pilot's uncertainty.
+    ``"logistic"``, ``"lda"`` and ``"nearest-mean"`` take seconds, and the last two are exact for an
+    expected error. Other classifiers are fitted to simulated samples. For classes from a pilot, the
+    size and every figure allow for the pilot's uncertainty.
 
     Parameters
     ----------
@@ -61,20 +64,24 @@ def samples_needed(
         The two classes, of which class 1 is the cases. See its `spherical` and `from_pilot`.
     classifier : str, dict or scikit-learn classifier
         A dict has ``name`` or ``estimator``, and options. Here its ``keep`` may be ``"best"``.
-    metric : {"error", "balanced-error", "auc", "sensitivity"}, default="error"
-        For the balanced error, classifiers that take priors are told equal ones.
+    metric : str, default="error"
+        Or ``"balanced-error"``, for which classifiers that take priors are told equal ones,
+        ``"auc"`` or ``"sensitivity"``. For ``"logistic"`` and ``"lda"`` under a common covariance,
+        also ``"calibration-slope"``, ``"brier"`` or ``"mape"``, which judge the predicted risks.
     target : float, optional
         The value to reach. Give this or `tolerance`.
     tolerance : float, optional
         How far the metric may fall short of the best value under the model. From a pilot, it is
-        the distance from the classifier's own plateau, whatever that proves to be.
+        the distance from the classifier's own plateau, whatever that proves to be. For the
+        calibration slope it is the half-width of a band around 1.
     specificity : float, optional
         Where the sensitivity is read off the rule's true ROC curve. A threshold estimated from the
         sample adds noise of its own, which is not counted.
     assurance : float, optional
         The share of studies that must meet the target. By default their mean must.
-    ratio : float or "cohort", default=1
-        The points of class 0 for each one of class 1. A cohort takes subjects as they come.
+    ratio : float or "cohort", optional
+        The points of class 0 for each one of class 1. A cohort takes subjects as they come. It is
+        the default for the metrics of predicted risks, and 1 is for the others.
     costs : pair of float, optional
         The cost of a point of class 0 and of class 1. The plan then chooses the cheapest ratio.
     target_error : float, optional
@@ -111,7 +118,7 @@ def samples_needed(
 
     References
     ----------
-    docs/planning.md works two examples through, and describes the search.
+    docs/planning.md and docs/clinical.md work examples through, and describe the search.
 
     Examples
     --------
@@ -133,10 +140,10 @@ def samples_needed(
     if costs is not None and ratio is not None:
         raise InputError("Give a ratio or costs, not both: the costs choose the ratio.")
     costs = None if costs is None else check_costs(costs)
-    # Costs choose their own ratio. A pilot's plateau is then that of the population's.
-    allocation = Allocation.of(
-        "cohort" if costs else 1 if ratio is None else ratio, classes.prevalence
-    )
+    is_ratio_given = ratio is not None or costs is not None
+    if ratio is None:  # costs choose their own, and a pilot's plateau is then that of a cohort
+        ratio = "cohort" if costs or goal.record.judges_risks else 1
+    allocation = Allocation.of(ratio, classes.prevalence)
     choose_keep = isinstance(classifier, Mapping) and classifier.get("keep") == "best"
     if isinstance(classifier, Mapping) and choose_keep:
         classifier = {**classifier, "keep": None}
@@ -154,6 +161,7 @@ def samples_needed(
         found = search(trials)
         findings = Findings(trials, found, trials.describe(found.design), costs)
 
+    findings = replace(findings, is_ratio_given=is_ratio_given)
     plan = answer_of(findings)
     for caution in _cautions(plan, findings):
         warnings.warn(caution, GaussriskWarning, stacklevel=2)
@@ -207,12 +215,22 @@ def _announce_time(
 def _cautions(plan: SampleSize, findings: Findings) -> Iterator[str]:
     problem, found, tally = findings.problem, findings.found, findings.trial.tally
     title, where = problem.spec.title, f" at {found.allocation.words(found.size)}"
-    if not problem.promises_no_level and (trivial := plan.goal.caution(problem.given.prevalence)):
+    if not problem.promises_no_level and (trivial := plan.goal.caution(problem.given)):
         yield trivial
+    if plan.goal.record.is_two_sided and not plan.goal.band and plan.spread[1] > _TOO_STEEP:
+        yield (
+            f"A lower target puts no bound on slopes above 1, whose risks are too timid, and 5% of "
+            f"these studies exceed {plan.spread[1]:.3g}. A tolerance with an assurance bounds both."
+        )
     if findings.at_estimate:
         yield (
             f"{in_doubt(plan)} The size is that at the pilot's estimate. A tolerance in place of "
             "the target, or a larger pilot, would give a plan that can be relied on."
+        )
+    if (plan.separable_share or 0) > _OFTEN_SEPARABLE:
+        yield (
+            f"{estimated_percent(plan.separable_share or 0)} of studies{where} are separable, and "
+            "have no fit by maximum likelihood. Choose a stricter target, or add a penalty."
         )
     if failed := tally.outcomes["failed"]:
         yield f"{title}: {failed_fits(failed, tally.replications, where)} {tally.failure}"

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gaussrisk.classifiers.spec import ClassifierSpec
+from gaussrisk.errors import InputError
 from gaussrisk.evaluation.curves import evaluate_classes
 from gaussrisk.evaluation.designs import Allocation, Design
 from gaussrisk.evaluation.metrics import Population
@@ -58,6 +59,13 @@ class Problem:
         seed: int,
         choose_keep: bool = False,
     ) -> Problem:
+        goal.record.check(classes, spec)
+        if choose_keep and goal.record.is_two_sided:
+            raise InputError(
+                f"The {goal.noun} cannot choose how many features to keep, since a model that "
+                "ignores most of the signal can be well calibrated. Keep a fixed number, or choose "
+                "by the metric brier."
+            )
         trained = goal.record.as_trained(classes)
         trained = trained if choose_keep else _on_principal_axes(trained, spec)
         return cls(classes, trained, spec, goal, seed, choose_keep)
@@ -76,6 +84,12 @@ class Problem:
         is_lda = spec.scalar_form(classes, UNLIMITED.counts) == "lda"
         is_logistic = spec.is_plain_logistic(classes.p) and classes.has_common_covariance
         return (is_lda or is_logistic) and not self.choose_keep
+
+    @property
+    def is_risk_model(self) -> bool:
+        """Whether it is a clinical prediction model, of which a reviewer expects Riley's sizes."""
+        is_logistic = self.spec.name == "logistic" and self.given.has_common_covariance
+        return is_logistic or self.goal.record.judges_risks
 
     @property
     def promises_no_level(self) -> bool:
@@ -102,7 +116,7 @@ class Problem:
         if (limit := self.limit(allocation)) is not None:
             return limit
         record, seen = self.goal.record, self.kept_in_the_limit()
-        taught = seen.prevalence if self.spec.takes_priors else 1 / (1 + allocation.ratio)
+        taught = seen.prevalence if self.spec.takes_priors else allocation.share
         scores = NormalScores.of_log_odds(seen.delta, taught)
         return float(record.value(scores, Population.of(self.classes)))
 

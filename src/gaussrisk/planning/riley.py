@@ -3,8 +3,11 @@
 import math
 from typing import NamedTuple
 
+from gaussrisk.evaluation.designs import Allocation
 from gaussrisk.gaussian.checks import check_count
+from gaussrisk.gaussian.classes import GaussianClasses
 from gaussrisk.gaussian.cox_snell import check_r2, greatest_r2
+from gaussrisk.gaussian.logistic_draws import draw_logistic
 
 SHRINKAGE = 0.9
 """The expected calibration slope that the first criterion aims at."""
@@ -12,6 +15,8 @@ OPTIMISM = 0.05
 """The second one's limit on the optimism of Nagelkerke's R²."""
 MARGIN = 0.05
 """The third one's half-width of the 95% interval for the prevalence."""
+
+_DRAWS = 2**13
 
 
 class RileySizes(NamedTuple):
@@ -38,3 +43,12 @@ def riley_sizes(p: int, r2: float, prevalence: float) -> RileySizes:
         for_shrinkage(r2 / (r2 + OPTIMISM * greatest_r2(prevalence))),
         math.ceil((1.96 / MARGIN) ** 2 * prevalence * (1 - prevalence)),
     )
+
+
+def slope_in_cohort(classes: GaussianClasses, total: int, seed: int) -> float:
+    """The mean calibration slope of plain logistic regression, in cohorts of `total` subjects."""
+    counts = Allocation.of("cohort", classes.prevalence).at(total).counts
+    draws = draw_logistic(
+        classes.p, counts, classes.delta, classes.prevalence, _DRAWS, seed, cohort=True
+    )
+    return float(draws.calibration_slope().mean())

@@ -16,13 +16,14 @@ from gaussrisk.evaluation.engine import MAX_SAMPLE_NUMBERS
 from gaussrisk.planning.by_draws import ScalarDraws
 from gaussrisk.planning.by_fits import EngineFits
 from gaussrisk.planning.by_formula import Formula
+from gaussrisk.planning.by_risk_draws import LDARiskDraws, LogisticRiskDraws
 from gaussrisk.planning.feature_counts import BestKeepFits
 from gaussrisk.planning.judging import JUDGED, Trial, Trials
 from gaussrisk.planning.problem import Problem
 
 _INTERVAL = 2.5  # standard errors; above 1.96 because the search looks at several sizes
 _LARGEST_COUNT, _LARGEST_FITTED_N = 2**29, 2**13
-_MOST_SINGULAR_FEATURES = 200  # up to which LDA is simulated with fewer points than features
+_MOST_SINGULAR_FEATURES = 200  # up to which samples too small for a unique fit are simulated
 _ROUNDING = 1e-10
 
 
@@ -63,8 +64,8 @@ def trials_of(problem: Problem, progress: Callable[[int], object] | None = None)
     """No trials yet, before the judges that suit this problem."""
     if problem.choose_keep:
         return Trials(problem, [BestKeepFits(problem)], progress)
-    judges = [judge(problem) for judge in (Formula, ScalarDraws, EngineFits)]
-    return Trials(problem, judges, progress)
+    judges = Formula, LogisticRiskDraws, LDARiskDraws, ScalarDraws, EngineFits
+    return Trials(problem, [judge(problem) for judge in judges], progress)
 
 
 def check_reachable(problem: Problem, allocation: Allocation) -> None:
@@ -78,11 +79,11 @@ def check_reachable(problem: Problem, allocation: Allocation) -> None:
         raise _unreachable(problem, allocation, reason)
 
 
-def smallest_design(trials: Trials, allocation: Allocation, near: int = 1) -> Found:
+def smallest_design(trials: Trials, allocation: Allocation, near: int = 0) -> Found:
     """The least size from which the goal stays met. A guess `near` the answer saves time."""
     check_reachable(trials.problem, allocation)
     curve = _Curve(trials, allocation)
-    curve.climb(max(near // 2, curve.first_regular))
+    curve.climb(max((near or curve.judge.guess(allocation)) // 2, curve.first_regular))
     for margin in (0, -_INTERVAL, _INTERVAL):
         curve.bisect(margin)
     size, clear = curve.bisect(0), curve.bracket(_INTERVAL)[1]
@@ -92,7 +93,7 @@ def smallest_design(trials: Trials, allocation: Allocation, near: int = 1) -> Fo
     if not clear:
         caveat = "no size that could be simulated clearly meets the target"
     elif curve.floor and size == curve.floor + 1:
-        caveat = "smaller samples, whose covariance is singular, were not tried"
+        caveat = "smaller samples, which give no unique fit, were not tried"
     elif not (curve.tried[size].shortfall.reliable and curve.tried[high].shortfall.reliable):
         caveat = "a few training sets carry the mean"
         if trials.problem.goal.assurance:
@@ -119,7 +120,7 @@ class _Curve:
         self.tried: dict[int, Trial] = {}
         spec, p, per_case = self.problem.spec, self.problem.classes.p, allocation.size_per_case
         self.p = min(p, spec.keep or p)
-        self.first_regular = allocation.least_with(self.judge.fewest_points)
+        self.first_regular = allocation.least_with(self.judge.fewest_points(allocation))
         self.floor = self.first_regular - 1 if self.p > _MOST_SINGULAR_FEATURES else 0
         # The sizes at which all the points, and those of the smaller class, can fill a covariance.
         self.lda_peak = (self.p + 2) / allocation.points_per_size

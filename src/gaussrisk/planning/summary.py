@@ -9,11 +9,21 @@ from importlib.metadata import version
 import numpy as np
 
 from gaussrisk.classifiers.spec import ClassifierSpec
+from gaussrisk.evaluation.metrics import AUC
 from gaussrisk.gaussian.classes import GaussianClasses, Seed
+from gaussrisk.gaussian.cox_snell import r2_of_delta
 from gaussrisk.planning.answer import Findings, SampleSize
 from gaussrisk.planning.pilots import DISTANCE_ALLOWANCE, PilotUncertainty
 from gaussrisk.planning.problem import Problem
+from gaussrisk.planning.riley import MARGIN, OPTIMISM, SHRINKAGE
 from gaussrisk.text import counted, listing, telling_digits
+
+_OTHER_PREDICTORS = (
+    "In simulations, skewed and common binary predictors needed no more subjects than Gaussian "
+    "ones. Binary predictors that are present in under 5% of subjects made the calibration vary "
+    "more between studies, so with those this size may be too small."
+)
+"""What benchmarks/logistic_predictors.py finds."""
 
 
 def methods_paragraph(plan: SampleSize, findings: Findings, seed: Seed) -> str:
@@ -23,8 +33,9 @@ def methods_paragraph(plan: SampleSize, findings: Findings, seed: Seed) -> str:
         *_design(plan, findings),
         *_promise(plan, findings),
         *_achievement(plan, problem),
-        *_assumptions(plan, problem),
+        *_assumptions(plan, findings),
         *(_pilot(plan, findings, problem.uncertainty) if problem.uncertainty else ()),
+        *_riley(plan, problem),
         *_method(plan, findings, seed),
     ]
     return " ".join(sentences)
@@ -77,7 +88,7 @@ def _design(plan: SampleSize, findings: Findings) -> Iterator[str]:
         yield (
             f"We will train {model} on a cohort of {plan.total:,} subjects, with "
             f"{counted(p, 'predictor parameter')}. We expect {counted(cases, 'event')}, which is "
-            f"{plan.total * problem.given.prevalence / p:,.1f} for each parameter."
+            f"{plan.events_per_parameter:,.1f} for each parameter."
         )
     else:
         yield (
@@ -146,19 +157,29 @@ def _promise(plan: SampleSize, findings: Findings) -> Iterator[str]:
 def _achievement(plan: SampleSize, problem: Problem) -> Iterator[str]:
     goal, write = plan.goal, writer_for(plan, 2 if problem.uncertainty else 3)
     mean, (low, high) = write(plan.achieved.value), map(write, plan.spread)
+    best = f"best value under this model is {write(goal.best)}"
     if problem.uncertainty:
         met = "being within the tolerance" if problem.promises_no_level else "meeting the target"
         yield (
             f"We expect the fitted rule's {goal.noun} on new subjects to be {mean}, with a 90% "
-            f"prediction range of {low} to {high}, and its chance of {met} is {share_met(plan)}. "
-            f"At the pilot's estimate, the best value under this model is {write(goal.best)}; real "
-            "data may allow better."
+            f"prediction range of {low} to {high}, and its chance of {met} is {share_met(plan)}."
         )
+        if goal.record.ideal is None:
+            yield f"At the pilot's estimate, the {best}; real data may allow better."
     else:
         yield (
             f"Over such studies, the fitted rule's {goal.noun} on new subjects has a mean of "
             f"{mean} and a 5th to 95th percentile range of {low} to {high}, and it meets the "
-            f"target in {share_met(plan)}. The best value under this model is {write(goal.best)}."
+            f"target in {share_met(plan)}."
+        )
+        if goal.record.ideal is None:
+            yield f"The {best}."
+    if plan.separable_share is not None:
+        counts = plan.separable_share > 0 and goal.record.is_two_sided
+        yield (
+            f"In {estimated_percent(plan.separable_share)} of studies the classes would be "
+            "separable, so that maximum likelihood has no fit"
+            f"{'; those count with a slope near 0' if counts else ''}."
         )
     if goal.specificity:
         yield (
@@ -172,7 +193,8 @@ def _achievement(plan: SampleSize, problem: Problem) -> Iterator[str]:
         )
 
 
-def _assumptions(plan: SampleSize, problem: Problem) -> Iterator[str]:
+def _assumptions(plan: SampleSize, findings: Findings) -> Iterator[str]:
+    problem = findings.problem
     classes, record, takes_priors = problem.given, plan.goal.record, problem.spec.takes_priors
     covariance = "a common covariance" if classes.has_common_covariance else "unequal covariances"
     yield (
@@ -182,6 +204,8 @@ def _assumptions(plan: SampleSize, problem: Problem) -> Iterator[str]:
     )
     if not problem.depends_on_distance_alone:
         yield _structure(classes)
+    if record.judges_risks:
+        yield _OTHER_PREDICTORS
     prevalence = f"The prevalence of cases is {classes.prevalence * 100:.3g}%"
     if record.priors and takes_priors:
         yield f"{prevalence}, on which this metric does not depend."
@@ -192,6 +216,11 @@ def _assumptions(plan: SampleSize, problem: Problem) -> Iterator[str]:
         yield f"{prevalence}, and the classifier {'is' if takes_priors else 'is not'} told it."
     else:
         yield f"{prevalence}, on which this metric does not depend."
+    if not (plan.cohort or findings.is_ratio_given or classes.prevalence == 0.5):
+        yield (
+            "Cases and controls are recruited separately, so this is not the size of a cohort that "
+            'takes subjects as they come, which the ratio "cohort" plans.'
+        )
 
 
 def _structure(classes: GaussianClasses) -> str:
@@ -235,6 +264,23 @@ def _pilot(plan: SampleSize, findings: Findings, uncertainty: PilotUncertainty) 
         f"if the classes were known is {size_range(findings.pilot_sizes)}."
     )
     yield from pilot.cautions
+
+
+def _riley(plan: SampleSize, problem: Problem) -> Iterator[str]:
+    if not plan.riley:
+        return
+    classes, sizes = problem.given, plan.riley
+    whose = "the pilot's corrected" if classes.pilot else "the assumed"
+    yield (
+        f"For comparison, the criteria of Riley and others (2019) ask for a cohort of "
+        f"{max(sizes):,} subjects, at {whose} AUC of "
+        f"{AUC().best(classes):.3g} and Cox-Snell R² of "
+        f"{r2_of_delta(classes.delta, classes.prevalence):.3g}: {sizes.shrinkage:,} for a "
+        f"shrinkage factor of {SHRINKAGE}, {sizes.optimism:,} for an optimism of {OPTIMISM} in "
+        f"Nagelkerke's R², and {sizes.overall_risk:,} to estimate the overall risk within "
+        f"{MARGIN}. With {max(sizes):,}, plain logistic regression has a mean calibration slope "
+        f"of {plan.riley_slope:.2f} under our model."
+    )
 
 
 def _method(plan: SampleSize, findings: Findings, seed: Seed) -> Iterator[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from itertools import pairwise
-from typing import Literal
+from typing import get_args
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -14,6 +14,8 @@ from gaussrisk.classifiers.outside import Outside
 from gaussrisk.classifiers.spec import ClassifierSpec, records
 from gaussrisk.errors import InputError
 from gaussrisk.evaluation.boundaries import BAYES
+from gaussrisk.evaluation.metrics import METRICS, CurveMetric, metric_named
+from gaussrisk.evaluation.tally import prefix_of
 from gaussrisk.plotting.styles import (
     BAND,
     BAYES_STYLE,
@@ -28,17 +30,12 @@ from gaussrisk.plotting.theme import new_axes
 from gaussrisk.text import listing, suggest
 
 _MAX_LABELLED_SIZES = 9
-_METRICS = {  # each one's column, the prefix of its other columns, and its name
-    "error": ("error", "", "true error"),
-    "balanced-error": ("balanced_error", "balanced_", "balanced error"),
-    "auc": ("auc", "auc_", "AUC"),
-}
 
 
 def plot_curves(
     curve: pd.DataFrame,
     *,
-    metric: Literal["error", "balanced-error", "auc"] = "error",
+    metric: CurveMetric = "error",
     ax: Axes | None = None,
 ) -> Axes:
     """Draw learning curves, with bands of two standard errors.
@@ -50,8 +47,8 @@ def plot_curves(
     ----------
     curve : pandas.DataFrame
         From `learning_curve`, or a study's ``-curves.csv``.
-    metric : {"error", "balanced-error", "auc"}, default="error"
-        What to draw against n.
+    metric : {"error", "balanced-error", "auc", "calibration-slope", "brier", "mape"}, optional
+        What to draw against n, by default the error.
     ax : matplotlib.axes.Axes, optional
         Where to draw. By default, a new figure.
 
@@ -71,10 +68,17 @@ def plot_curves(
     >>> gr.plot_curves(curve, metric="auc").get_ylabel()
     'expected AUC'
     """
-    if (metric_name := str(metric).replace("_", "-")) not in _METRICS:
-        raise InputError(f"Unknown metric {metric!r}. {suggest(metric, list(_METRICS))}")
-    column, prefix, _ = _METRICS[metric_name]
-    needed = ["classifier", "n", column, f"{prefix}uncertainty", "failed_fits"]
+    if (metric_name := str(metric).replace("_", "-")) not in get_args(CurveMetric):
+        raise InputError(f"Unknown metric {metric!r}. {suggest(metric, get_args(CurveMetric))}")
+    column = metric_named(metric_name).column
+    if METRICS[metric_name].judges_risks and hasattr(curve, "columns"):
+        if column not in curve:
+            raise InputError(
+                f"The curve has no {column}, which logistic and lda have on classes with a common "
+                "covariance. Choose another metric."
+            )
+        curve = curve[curve.groupby("classifier")[column].transform("count") > 0]
+    needed = ["classifier", "n", column, f"{prefix_of(column)}uncertainty", "failed_fits"]
     if missing := [name for name in needed if name not in getattr(curve, "columns", ())]:
         raise InputError(f"The curve has no {listing(missing)}. Give a result of learning_curve.")
     if curve.empty or curve.duplicated(["classifier", "n"]).any():
@@ -105,12 +109,13 @@ def draw_curves(
     against: str = "n",
 ) -> None:
     """Draw a curve for each classifier that `styles` names, and any `bayes_error` as a level."""
-    column, prefix, noun = _METRICS[metric]
+    record = metric_named(metric)
+    column, prefix = record.column, prefix_of(record.column)
     for title, style in styles.items():
         own = curves[curves["classifier"] == title].sort_values(against)
         x, value, band = own[against], own[column], BAND * own[f"{prefix}uncertainty"]
         color = style["color"]
-        ends = (value - band).clip(0, 1), (value + band).clip(0, 1)
+        ends = (value - band).clip(*record.limits), (value + band).clip(*record.limits)
         ax.fill_between(x, *ends, color=color, alpha=0.2, linewidth=0)
         ax.plot(x, value, **style)
         faces = ["white" if failed else color for failed in own["failed_fits"]]
@@ -118,7 +123,7 @@ def draw_curves(
         mark_unreliable(ax, x, value, own.get(f"{prefix}reliable"))
     if bayes_error is not None:
         ax.axhline(bayes_error, **BAYES_STYLE)
-    ax.set_ylabel(f"expected {noun}")
+    ax.set_ylabel(f"expected {'true error' if metric == 'error' else record.noun}")
     if against == "n":
         scale_counts(ax, curves["n"])
         equal = (curves.get("n0", curves["n"]) == curves["n"]).all()

@@ -36,12 +36,17 @@ def _draw_level(ax: Axes, plan: SampleSize, is_promised: bool) -> None:
     ax.plot(sizes, curve["value"], color=_MEAN, label="mean")
     mark_unreliable(ax, sizes, curve["value"], curve["reliable"])
     if is_promised:
-        if goal.assurance:
-            label = f"reached in {percent(goal.assurance)}"
-            ax.plot(sizes, curve["assured"], color=_ASSURED, label=label)
-        ax.axhline(goal.target, color=_TARGET, linewidth=1, label="target")
+        # A band has a second edge, as far above the ideal as the first is below it.
+        edges = [(0, 1), (sum(goal.band), -1)] if goal.band else [(0, 1)]
+        for shift, sign in edges:
+            if goal.assurance:
+                label = f"{'holds' if goal.band else 'reached in'} {percent(goal.assurance)}"
+                ax.plot(sizes, shift + sign * curve["assured"], color=_ASSURED, label=label)
+            ax.axhline(shift + sign * goal.target, color=_TARGET, linewidth=1, label="target")
     best = "best at the pilot's estimate" if plan.pilot_interval else "best under the model"
-    ax.axhline(goal.best, label=best, **BAYES_STYLE)
+    ax.axhline(goal.best, label=best if goal.record.ideal is None else "ideal", **BAYES_STYLE)
+    if plan.cohort and plan.riley and sizes.min() <= max(plan.riley) <= sizes.max():
+        ax.axvline(max(plan.riley), color=INK, linewidth=0.8, linestyle=":", label="Riley's size")
     shown = curve["assured" if is_promised and goal.assurance else "value"]
     ax.plot(answer, shown[sizes == answer].iloc[0], "o", color=INK, zorder=4, label="the plan")
     title = f"{counted(cases, 'case')} and {counted(controls, 'control')}"

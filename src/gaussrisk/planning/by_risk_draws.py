@@ -1,0 +1,96 @@
+"""Judging a design by draws of fitted log odds: logistic regression's, and LDA's in a cohort."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from gaussrisk.evaluation.designs import Allocation, Design
+from gaussrisk.evaluation.metrics import Population
+from gaussrisk.gaussian.fitted_risks import Distance, draw_lda
+from gaussrisk.gaussian.logistic_draws import draw_logistic
+from gaussrisk.gaussian.logistic_limit import MAX_DELTA, limit_curve, separation_threshold
+from gaussrisk.planning.by_draws import Drawn, ScalarDraws
+
+_DRAWS = (2**11, 2**14, 2**16)
+_USUAL_ASSURANCE = 0.95
+
+
+@dataclass(frozen=True)
+class LDARiskDraws(ScalarDraws):
+    """Draws of LDA's log odds, for a cohort or for a metric of predicted risks."""
+
+    def covers(self, design: Design) -> bool:
+        is_needed = bool(design.cohort) or self.problem.goal.record.judges_risks
+        return is_needed and self._form(design) == "lda" and self._is_told_the_truth(design)
+
+    @property
+    def resolution(self) -> float:
+        return 0.02 if self.problem.rough else 0.004
+
+    def _draw(self, design: Design, size: int) -> Drawn:
+        classes, seed, cohort = self.problem.classes, self.problem.seed, bool(design.cohort)
+        draws = draw_lda(
+            classes.p, design.counts, self._distance, classes.prevalence, size, seed, cohort=cohort
+        )
+        return Drawn(draws.scores(), draws.delta, self.method)
+
+    @property
+    def _sizes(self) -> tuple[int, ...]:
+        """The last stage is for an assurance that few studies miss."""
+        is_rare = (self.problem.goal.assurance or 0) > _USUAL_ASSURANCE
+        return _DRAWS[is_rare : is_rare + 2 - self.problem.rough]
+
+    @property
+    def _distance(self) -> Distance:
+        pilot = self.problem.uncertainty
+        return pilot.distances if pilot else self.problem.classes.delta
+
+    def _is_told_the_truth(self, design: Design) -> bool:
+        """For the balanced error, a cohort's classifier is told other priors than its own."""
+        return design.cohort in (None, self.problem.classes.prevalence)
+
+
+@dataclass(frozen=True)
+class LogisticRiskDraws(LDARiskDraws):
+    """Draws of the log odds that maximum likelihood fits, each of which serves many studies."""
+
+    curve_points = 11
+
+    def covers(self, design: Design) -> bool:
+        spec, classes = self.problem.spec, self.problem.classes
+        if not (spec.estimates_log_odds and spec.is_plain_logistic(classes.p)):
+            return False
+        if not classes.has_common_covariance or self._furthest > MAX_DELTA:
+            return False
+        allocation = Allocation(design.counts[0] / design.counts[1], design.cohort)
+        return self._is_told_the_truth(design) and design.total >= self.fewest_points(allocation)
+
+    def fewest_points(self, allocation: Allocation) -> int:
+        """Separable studies have no risks to speak of, but their boundaries need real fits."""
+        if self.problem.goal.record.judges_risks:
+            return 0
+        weights = self.problem.classes.p + 1
+        threshold = separation_threshold(np.array([self._furthest]), allocation.share)[0]
+        return math.ceil((weights + 4 * math.sqrt(weights) + 2) / threshold)
+
+    def guess(self, allocation: Allocation) -> int:
+        """The size at which the limit meets the target."""
+        classes, goal = self.problem.classes, self.problem.goal
+        kappas, models = limit_curve(classes.delta, classes.prevalence, allocation.share)
+        values = goal.record.value(models.scores(), Population.of(classes))
+        if not (met := np.less_equal(goal.shortfall(values), 0)).any():
+            return 1
+        return int(classes.p / kappas[met][0] / allocation.points_per_size)
+
+    def _draw(self, design: Design, size: int) -> Drawn:
+        classes, seed, cohort = self.problem.classes, self.problem.seed, bool(design.cohort)
+        draws = draw_logistic(
+            classes.p, design.counts, self._distance, classes.prevalence, size, seed, cohort=cohort
+        )
+        return Drawn(draws.scores(), draws.delta, f"from {draws.method}", draws.separable)
+
+    @property
+    def _furthest(self) -> float:
+        pilot = self.problem.uncertainty
+        return pilot.interval[1] if pilot else self.problem.classes.delta
