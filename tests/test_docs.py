@@ -36,8 +36,6 @@ def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     Path("run").write_text(RUN)
     Path("run").chmod(0o755)
-    Path("config").mkdir()
-    Path("config/examples").symlink_to(ROOT / "config/examples")
     namespace = {}
     for language, code in BLOCK.findall(page.read_text()):
         if language == "python":

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from gaussrisk.kinds.archive import read_archive, write_archive
 from gaussrisk.kinds.results import read_result, text_columns, write_result
-from gaussrisk.pipeline.steps.archive import read_archive, write_archive
 from gaussrisk.storage import replacing
 
 TEXTS = [

@@ -46,6 +46,10 @@ def test_the_installed_wheel_runs_an_edited_copy_of_the_config(repository, tmp_p
     assert "results/diciunas2001/figures/fig06.png" in plan
     assert "results/perello2013/figures/fig14.pdf" in plan
 
+    example = gaussrisk("reproduce", "--study", "config/examples/offsets.yaml", "--", "--dry-run")
+    assert "results/offsets/tables/" in example
+    assert f"so this runs {packages}" in example
+
     gaussrisk("init", folder)
     (folder / "config/studies/my study.yaml").write_text(STUDY)
     (folder / "config/config.yaml").write_text("studies: [studies/my study.yaml]")

@@ -8,3 +8,7 @@ def resource(*parts: str) -> Path:
     package = Path(__file__).resolve().parent
     bundled = package / "bundled"
     return (bundled if bundled.is_dir() else package.parents[1]).joinpath(*parts)
+
+
+SNAKEFILE = str(resource("workflow", "Snakefile"))
+"""Our rules, for ``include:`` or ``module``. Users' Snakefiles import this name from here."""

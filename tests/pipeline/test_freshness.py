@@ -60,7 +60,7 @@ def test_a_copy_is_up_to_date_even_if_dated_ahead_but_not_after_an_edit(run):
     assert run.finish() == set()
     run.study.write_text(STUDY % 1)
     shift_times(files(run.results), 600)
-    assert {job.split("/")[0] for job in run.finish()} == {"a", "claims", "report"}
+    assert {job.split("/")[0] for job in run.finish()} == {"a", "report"}
     assert pd.read_csv(run.results / TABLE)["error"][0] == pytest.approx(0.33076, abs=1e-5)
     assert run.last.stderr.strip().endswith("results/report.html")
 

@@ -1,25 +1,12 @@
-"""The user's profiles, modules and workflows, beside ours."""
+"""The user's profiles, beside ours."""
 
 import re
 import subprocess
 import sys
-from pathlib import Path
 
-import pandas as pd
 import pytest
 
 from gaussrisk.pipeline.launch import snakemake_settings
-
-OWN = """\
-from sklearn.dummy import DummyClassifier
-
-open(__file__ + ".imported", "w").close()
-
-
-class Mine(DummyClassifier):
-    def predict(self, X):
-        return (X[:, 0] > %s).astype(int)
-"""
 
 
 @pytest.fixture
@@ -44,38 +31,18 @@ def test_a_users_profile_wins_over_ours_however_it_is_selected(
     assert (int(settings(*way).jobs), settings(*way).scheduler) == (7, "ilp")
 
 
-def test_a_users_module_needs_permission_and_reruns_what_used_it(new_run):
-    sweep = "kind: sweep, p: 1, n: 5, delta: 2, replications: 2"
-    run = new_run(
-        "experiments:\n"
-        f"  mine: {{{sweep}, classifiers: {{estimator: own.Mine}}}}\n"
-        f"  ours: {{{sweep}, classifiers: lda}}\n"
-    )
-    module = run.study.with_name("own.py")
-    module.write_text(OWN % 0)
-    assert "--allow-module own" in run.attempt("figures").stderr
-    assert not module.with_suffix(".py.imported").exists()
-
-    for threshold, error in ((0, 0.1587), (99, 0.5)):
-        module.write_text(OWN % threshold)
-        jobs = run.finish("figures", "--allow-module", "own")
-        table = pd.read_csv(run.results / "small/tables/mine.csv")
-        assert table["error"].item() == pytest.approx(error, abs=0.01)
-    assert {job.split("/")[0] for job in jobs} == {"mine"}
+def test_a_folders_default_profile_lies_beneath_one_that_is_named(settings, tmp_path):
+    for name, text in (("default", "cores: 3\nretries: 5"), ("mine", "cores: 1")):
+        (tmp_path / "profiles" / name).mkdir(parents=True)
+        (tmp_path / "profiles" / name / "profile.yaml").write_text(text)
+    found = settings("--profile", "mine")
+    assert (found.cores, found.retries, found.nolock) == (1, 5, True)
 
 
-def test_as_a_module_it_leaves_the_hosts_shell_alone(new_run, repository):
-    run = new_run("experiments: {a: {kind: surface, p: 1, n: 3, delta: 2}}")
-    (run.folder / "Snakefile").write_text(
-        f"module risk:\n    snakefile: {str(repository / 'workflow/Snakefile')!r}\n"
-        "use rule * from risk as risk_*\n"
-        "rule host:\n    input: 'results/small/tables/a.csv'\n    output: 'options.txt'\n"
-        "    shell: 'echo $SHELLOPTS > {output}'\n"
-    )
-    command = [Path(sys.executable).with_name("snakemake"), "--cores", "1", "host"]
-    done = subprocess.run(command, cwd=run.folder, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    assert "pipefail" in (run.folder / "options.txt").read_text()
+def test_slurm_without_its_plugin_says_what_to_install(settings, monkeypatch):
+    monkeypatch.setitem(sys.modules, "snakemake_executor_plugin_slurm", None)
+    with pytest.raises(SystemExit, match="pip install snakemake-executor-plugin-slurm"):
+        settings("--profile", "slurm")
 
 
 def test_a_dry_run_shows_the_jobs_and_the_hours_of_a_huge_study(new_run):
@@ -84,7 +51,6 @@ def test_a_dry_run_shows_the_jobs_and_the_hours_of_a_huge_study(new_run):
     run = new_run(
         f"experiments: {{big: {{kind: comparison, classes: {classes}, classifiers: svm-rbf}}}}"
     )
-    done = run.attempt("-np")
-    assert done.returncode == 0, done.stderr
-    assert re.search(r"estimated \d,\d{3} hours of CPU time", done.stderr)
-    assert "rule comparison:" in done.stdout + done.stderr
+    said = subprocess.check_output(run.command("-np"), stderr=subprocess.STDOUT, text=True)
+    assert re.match(r"To do: .* estimated \d,\d{3} hours of CPU time", said)
+    assert "rule comparison:" in said

@@ -8,6 +8,8 @@ import sys
 import numpy as np
 import pytest
 
+from gaussrisk.classifiers.spec import records
+from gaussrisk.pipeline.fingerprint import PACKAGE, classifier_modules, package_sources
 from gaussrisk.pipeline.yaml_file import read_yaml
 
 STUDY = """\
@@ -22,7 +24,7 @@ experiments:
     n: [5, 10]
 """
 FIGURES = {"exact/figures", "check/figures", "assay/figures"}
-ENDING = {"claims", "report"}
+ENDING = {"report"}
 
 
 def all_jobs_of(experiment, stage):
@@ -109,17 +111,17 @@ def test_the_theme_reruns_no_computation(run, checkout):
 def test_the_figures_settings_redraw_and_compute_nothing(run):
     run.study.with_name("journal.mplstyle").write_text("font.size: 7\n")
     append(run.config, "figures: {style: journal.mplstyle, width: 3.3, formats: svg}\n")
-    assert run.finish() == FIGURES | {"report"}
+    assert run.finish() == FIGURES | ENDING
     assert 'width="237.6pt"' in (run.results / "small/figures/exact.svg").read_text()
     replace(run.config, ", formats: svg", "")
-    assert run.finish() == FIGURES | {"report"}
+    assert run.finish() == FIGURES | ENDING
     assert "exact.svg" not in run.published()
 
 
 def test_a_caption_or_the_table_reader_reruns_none_of_the_papers_computations(checkout, run):
     script = (
         "from gaussrisk.pipeline import config, plan, jobs\n"
-        "for job in jobs.list_jobs(plan.make_plan(config.load_config({}), jobs.Path())):\n"
+        "for job in jobs.list_jobs(plan.make_plan(config.load_config({}), plan.Path())):\n"
         "    print(job.stage, job.record, jobs.digest(job.made_from))"
     )
 
@@ -136,9 +138,27 @@ def test_a_caption_or_the_table_reader_reruns_none_of_the_papers_computations(ch
             file.write_text(text)
         return changed
 
-    assert stages_changed_by("src/**/*_figures.py") == {"figures"} | ENDING
-    assert stages_changed_by("src/gaussrisk/userdata/**/*.py") == ENDING
+    assert stages_changed_by("src/**/*_figures.py") == {"figures", "claims", "report"}
+    assert stages_changed_by("src/gaussrisk/userdata/**/*.py") == {"claims", "report"}
     assert "grid" in stages_changed_by("src/gaussrisk/evaluation/engine.py")
+
+
+def test_an_experiment_depends_on_the_classifiers_that_it_uses_and_no_other(run, checkout):
+    folder = checkout / "src/gaussrisk/classifiers"
+    source = (folder / "naive_bayes.py").read_text()
+    (folder / "novel.py").write_text(source.replace('"naive-bayes"', '"novel"'))
+    append(folder / "network.py", "\nEDITED = True\n")
+    assert run.finish() == set()
+    append(folder / "discriminant_analysis.py", "\nEDITED = True\n")
+    assert run.finish() == ASSAY | ENDING
+
+
+def test_every_named_classifier_is_found_where_it_is_defined():
+    for name, record in records().items():
+        file = record.__module__.removeprefix("gaussrisk.").replace(".", "/") + ".py"
+        for spelling in (name, f"{name}:keep=1"):
+            assert file in package_sources(parameters={"classifiers": [spelling]})
+        assert name.encode() in classifier_modules()[PACKAGE / file]
 
 
 def test_a_numerical_module_reruns_what_imports_it(run, checkout):

@@ -56,6 +56,7 @@ def load(tmp_path):
             study_of(f"kind: comparison, classes: {CLASSES % ('a', 'b')}".replace("count", "cont")),
             ["classes.a.cont", "mean 'count'"],
         ),
+        (study_of(SURFACE, name="a<logs>"), ["'a<logs>'", "angle brackets"]),
         (study_of(SURFACE, name="../a"), ["'../a'", "slashes"]),
         (study_of(SURFACE).replace("format: 1", "format: 2"), ["format is '2'", "upgrade"]),
         (study_of(SURFACE).replace("experiments", "experimets"), ["mean 'experiments'"]),
@@ -69,6 +70,12 @@ def test_a_mistake_names_the_file_the_key_the_value_and_the_remedy(load, content
         load(content)
     for word in ("mine.yaml", *words):
         assert word in str(refusal.value)
+
+
+def test_angle_brackets_are_refused_only_where_snakemake_would_replace_them(load):
+    with pytest.raises(InputError, match="angle brackets"):
+        load(study_of(SURFACE), "<b>.yaml")
+    assert list(load(study_of(SURFACE, name="p<3, n>5")).experiments) == ["p<3, n>5"]
 
 
 def alias_bomb():

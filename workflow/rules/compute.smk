@@ -1,5 +1,5 @@
 rule grid:
-    """Expand an experiment's parameters into blocks of work, dealt into shards."""
+    """Write an experiment's parameters and seed, and deal its `blocks()` of work into shards."""
     output:
         grid=ANY.grid,
         record=ANY.internal / "records" / "grid.json",
@@ -20,6 +20,7 @@ rule grid:
 for stage in ("exact", "simulation", "comparison"):
 
     rule:
+        """Call `run_block` of the experiment's kind on each block of one shard of the grid."""
         name:
             stage
         input:
@@ -37,29 +38,35 @@ for stage in ("exact", "simulation", "comparison"):
             mem_mb=shard_memory(stage),
             runtime=shard_minutes(stage),
             turns=1,
+        params:
+            modules=shard_modules(stage),
         run:
-            RUN.do(computing.run_shard, output.record)
+            RUN.do(computing.run_shard, output.record, params.modules)
 
 
 # A rule for each experiment, since each has its own number of tables.
 for job in RUN.stage("tables"):
 
     rule:
+        """Join the shards, call `merge` of the experiment's kind, and write the tables as CSV."""
         name:
-            f"tables.{job.experiment.rule_suffix}"
+            rule_name(job)
         input:
             ancient(job.experiment.shard_files),
             records_needed(job),
         output:
             [reported(path, job, "Tables") for path in job.outputs],
+            internal=directory(job.experiment.layout.internal_tables),
             record=job.record,
         log:
             job.log,
-        localrule: job.experiment.local
+        localrule: is_local(job)
         threads: 1
         resources:
             mem_mb=doubling(job.experiment.memory_mb),
             runtime=doubling(30),
-            local_jobs=int(job.experiment.local),
+            local_jobs=int(is_local(job)),
+        params:
+            modules=[job.experiment.module],
         run:
-            RUN.do(computing.merge_shards, output.record)
+            RUN.do(computing.merge_shards, output.record, params.modules)

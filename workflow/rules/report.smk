@@ -2,8 +2,9 @@
 for job in RUN.stage("figures"):
 
     rule:
+        """Draw the `figures()` of the experiment's kind from its tables, in every format."""
         name:
-            f"figures.{job.experiment.rule_suffix}"
+            rule_name(job)
         input:
             ancient(job.experiment.layout.manifest),
             records_needed(job),
@@ -12,45 +13,49 @@ for job in RUN.stage("figures"):
             record=job.record,
         log:
             job.log,
-        localrule: job.experiment.local
+        localrule: is_local(job)
         threads: 1
         resources:
             mem_mb=doubling(job.experiment.memory_mb),
             runtime=doubling(15),
-            local_jobs=int(job.experiment.local),
+            local_jobs=int(is_local(job)),
+        params:
+            modules=[job.experiment.module, job.experiment.figures_module],
         run:
-            RUN.do(drawing.draw_figures, output.record)
+            RUN.do(drawing.draw_figures, output.record, params.modules)
 
 
-CLAIMS = RUN.stage("claims")[0]
+# Only a run that reproduces a paper has this rule.
+for job in RUN.stage("claims"):
+
+    rule claims:
+        """Judge the claims in each paper's `claims` module against the tables."""
+        input:
+            records_needed(job),
+        output:
+            report(
+                str(job.outputs[0]),
+                caption=str(resource("report", "captions", "claims.rst")),
+                category="Claims",
+            ),
+            record=job.record,
+        log:
+            job.log,
+        localrule: True
+        threads: 1
+        resources:
+            mem_mb=1000,
+            runtime=10,
+            local_jobs=1,
+        run:
+            RUN.do(reporting.judge_claims, output.record)
+
+
 REPORT = RUN.stage("report")[0]
 
 
-rule claims:
-    """Judge the papers' claims against the tables."""
-    input:
-        records_needed(CLAIMS),
-    output:
-        report(
-            str(CLAIMS.outputs[0]),
-            caption=str(resource("report", "captions", "claims.rst")),
-            category="Claims",
-        ),
-        record=CLAIMS.record,
-    log:
-        CLAIMS.log,
-    localrule: True
-    threads: 1
-    resources:
-        mem_mb=1000,
-        runtime=10,
-        local_jobs=1,
-    run:
-        RUN.do(reporting.judge_claims, output.record)
-
-
 rule report:
-    """Write the report as HTML and PDF, its supplement, and its provenance."""
+    """Typeset the tables and figures as HTML and PDF, and write their provenance."""
     input:
         records_needed(REPORT),
     output:

@@ -37,7 +37,8 @@ def reproduce(
 ) -> None:
     """Run the studies given, else those of DIRECTORY/config/, else both papers.
 
-    Only what has changed since the last run is computed again. Arguments after -- go to Snakemake.
+    Only what has changed since the last run is computed again. If DIRECTORY has the Snakefile that
+    `gaussrisk init` writes, its rules run too. Arguments after -- go to Snakemake.
 
     \b
     Examples:
@@ -49,17 +50,30 @@ def reproduce(
 
     overrides: dict[str, object] = {} if seed is None else {"seed": seed}
     if studies:
-        overrides["studies"] = [str(study.absolute()) for study in studies]
-    allowed = [f"--allow-module={name}" for name in modules]
-    sys.exit(run_workflow(directory, overrides, [*allowed, *snakemake_arguments]))
+        overrides["studies"] = [str(_find_study(study, directory)) for study in studies]
+    flags = [f"--allow-module={name}" for name in modules]
+    # A Snakefile that does not take in ours is another workflow, which may even call this command.
+    for snakefile in (directory / "workflow" / "Snakefile", directory / "Snakefile"):
+        if snakefile.is_file() and b"gaussrisk.resources" in snakefile.read_bytes():
+            flags.append(f"--snakefile={snakefile.absolute()}")
+    sys.exit(run_workflow(directory, overrides, [*flags, *snakemake_arguments]))
 
 
-@click.command(short_help="Copy the papers' studies to a folder, for editing.")
+def _find_study(study: Path, directory: Path) -> Path:
+    """The manual's ``config/examples/NAME.yaml`` works outside a clone too."""
+    if study.parent == Path("config", "examples") and not study.exists():
+        for example in filter(Path.is_file, (directory / study, resource(*study.parts))):
+            click.echo(f"Note: There is no {study} here, so this runs {example}.", err=True)
+            return example.absolute()
+    return study.absolute()
+
+
+@click.command(short_help="Start a workflow of your own, from the papers' studies.")
 @click.argument("directory", type=FOLDER)
 def init(directory: Path) -> None:
-    """Copy the config, the papers' studies and the examples to DIRECTORY/config/.
+    """Write a Snakefile, its profiles, the config, the papers' studies and examples in DIRECTORY.
 
-    No file is overwritten.
+    No file is overwritten. Plain `snakemake` then works there too.
 
     \b
     Example:
@@ -68,9 +82,12 @@ def init(directory: Path) -> None:
     """
     from gaussrisk.storage import write_bytes
 
-    source = resource("config")
-    for file in sorted(path for path in source.rglob("*") if path.is_file()):
-        copy = directory / "config" / file.relative_to(source)
+    for file in (
+        resource("Snakefile"),
+        *sorted(resource("workflow", "profiles").glob("*/*.yaml")),
+        *sorted(filter(Path.is_file, resource("config").rglob("*"))),
+    ):
+        copy = directory / file.relative_to(resource()).as_posix().removeprefix("workflow/")
         if copy.exists() or copy.is_symlink():
             click.echo(f"Kept {copy}", err=True)
         else:

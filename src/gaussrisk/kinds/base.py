@@ -15,9 +15,11 @@ The kind ``surface`` is ``kinds/surface.py``, and ``paper.thing`` is ``papers/pa
 Adding the two files registers the kind.
 """
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
@@ -26,9 +28,8 @@ from pydantic import BaseModel, ConfigDict
 from gaussrisk.errors import InputError
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.figure import Figure
-
-    from gaussrisk.kinds.results import Results
 
 MAIN = "main"
 """The key of the table that is written as ``tables/<experiment>.csv``."""
@@ -58,6 +59,35 @@ class Block:
     """A rough cost on one core, from a formula. It decides only how blocks are put into jobs."""
     key: dict[str, Any] = field(default_factory=dict)
     """Which piece this is, in values that survive JSON."""
+
+
+def deal(blocks: list[Block], seconds: float) -> list[list[Block]]:
+    """Cut `blocks` into shards: consecutive runs that take about `seconds` each, or less."""
+    total = sum(block.seconds for block in blocks)
+    if total <= seconds:
+        return [blocks]
+    share = total / math.ceil(total / seconds)
+    numbered, spent = [], 0.0
+    for block in blocks:
+        numbered.append((int((spent + block.seconds / 2) / share), block))
+        spent += block.seconds
+    return [[block for _, block in run] for _, run in groupby(numbered, key=lambda pair: pair[0])]
+
+
+@dataclass(frozen=True)
+class Results:
+    """One experiment's parameters and tables, as figures, claims and the report see them."""
+
+    name: str
+    parameters: Any
+    """The kind's ``Parameters``."""
+    tables: "Mapping[str, pd.DataFrame]"
+    paths: Mapping[str, Path] = field(default_factory=dict)
+    """Each table's file, relative to the folder of the run."""
+
+    def table(self, key: str = MAIN) -> "pd.DataFrame":
+        """Return a copy of a table, which the caller may change."""
+        return self.tables[key].copy()
 
 
 @dataclass(frozen=True)

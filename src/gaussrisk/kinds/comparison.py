@@ -37,6 +37,10 @@ Names = Annotated[
     BeforeValidator(as_list, json_schema_input_type=str | list[str]),
     Field(min_length=1),
 ]
+Classifiers = Annotated[
+    tuple[ClassifierSpec, ...],
+    BeforeValidator(as_list, json_schema_input_type=ClassifierSpec | list[ClassifierSpec]),
+]
 
 
 def _read_ratio(given: Any, validate: Callable[[Any], Ratio]) -> Ratio:
@@ -60,9 +64,7 @@ class OfClassifiers(Experiment):
     model_config = ConfigDict(coerce_numbers_to_str=True)
     stage: ClassVar[Stage] = "comparison"
 
-    classifiers: Annotated[tuple[ClassifierSpec, ...], BeforeValidator(as_list)] = tuple(
-        map(ClassifierSpec.parse, DEFAULT_CLASSIFIERS)
-    )
+    classifiers: Classifiers = tuple(map(ClassifierSpec.parse, DEFAULT_CLASSIFIERS))
     """The classifiers: each a name, or a mapping with `name` and options."""
     replications: int = Field(default=200, ge=2, le=MAX_REPLICATIONS)
     """How many training samples each expected error averages over."""

@@ -1,9 +1,9 @@
 """Estimates of classifiers' errors against their true errors, on spherical classes, along n."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
 import pandas as pd
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from gaussrisk.classifiers.spec import ClassifierSpec
 from gaussrisk.errors import InputError
@@ -16,7 +16,7 @@ from gaussrisk.gaussian.classes import GaussianClasses
 from gaussrisk.kinds.axes import WholeAxis
 from gaussrisk.kinds.base import MAIN, Block
 from gaussrisk.kinds.classes import MAX_FEATURES
-from gaussrisk.kinds.comparison import Names, OfClassifiers, as_list
+from gaussrisk.kinds.comparison import Classifiers, Names, OfClassifiers
 from gaussrisk.kinds.running import Tables
 from gaussrisk.kinds.sweep import MAX_DELTA
 
@@ -30,9 +30,7 @@ class Parameters(OfClassifiers):
     """How far cross-validation, the bootstrap and others lie from each fit's true error."""
 
     kind: Literal["estimates"]
-    classifiers: Annotated[tuple[ClassifierSpec, ...], BeforeValidator(as_list)] = (
-        ClassifierSpec.parse("lda"),
-    )
+    classifiers: Classifiers = (ClassifierSpec.parse("lda"),)
     """The classifiers: each a name, or a mapping with `name` and options."""
     replications: int = Field(default=1000, ge=2, le=MAX_REPLICATIONS)
     """How many studies are simulated at each n."""

@@ -49,11 +49,13 @@ class Layout:
         """The folder of samples, boundaries, shards and bookkeeping."""
         return RESULTS / _shell_safe(self.study) / "internal" / _shell_safe(self.experiment)
 
-    def internal_table(self, key: str) -> Path:
-        return self.internal / f"{key}.csv"
+    @property
+    def internal_tables(self) -> Path:
+        """A folder, so that a rule can declare it without knowing which tables it will hold."""
+        return self.internal / "tables"
 
-    def caption(self, result: Path) -> Path:
-        return self.internal / "captions" / f"{result.name}.rst"
+    def internal_table(self, key: str) -> Path:
+        return self.internal_tables / f"{key}.csv"
 
     @property
     def grid(self) -> Path:

@@ -4,34 +4,17 @@ import csv
 import json
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from gaussrisk.kinds.base import MAIN, Experiment, parse_experiment
+from gaussrisk.kinds.base import Experiment, Results, parse_experiment
 from gaussrisk.kinds.layout import Layout
 from gaussrisk.storage import replacing, write_json
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-
-@dataclass(frozen=True)
-class Results:
-    """One experiment's parameters and tables, as figures, claims and the report see them."""
-
-    name: str
-    parameters: Any
-    """The kind's ``Parameters``."""
-    tables: Mapping[str, pd.DataFrame]
-    paths: Mapping[str, Path] = field(default_factory=dict)
-    """Each table's file, relative to the folder of the run."""
-
-    def table(self, key: str = MAIN) -> pd.DataFrame:
-        """Return a copy of a table, which the caller may change."""
-        return self.tables[key].copy()
 
 
 def drawings(results: Results) -> Iterator[tuple[str, "Figure"]]:

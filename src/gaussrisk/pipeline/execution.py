@@ -13,8 +13,10 @@ from gaussrisk.errors import GaussriskWarning, InputError, UnreliableError
 from gaussrisk.kinds.base import PLANNED_DIGESTS
 from gaussrisk.pipeline.fingerprint import file_digest
 from gaussrisk.pipeline.jobs import Job
+from gaussrisk.pipeline.outside import Watch
 from gaussrisk.pipeline.records import Record
-from gaussrisk.pipeline.timing import Stopwatch
+from gaussrisk.pipeline.timing import stopwatch
+from gaussrisk.storage import write_json
 
 Step = Callable[[Job], Iterable[Path] | None]
 
@@ -74,7 +76,7 @@ def cause(error: Exception) -> str:
 
 
 def _run_and_record(step: Step, job: Job) -> None:
-    stopwatch = Stopwatch(job.log)
+    timing = stopwatch(job.stage)
     read: dict[str, str] = {}
     for need in job.needs:
         if (record := Record.load(need.record)) is None:
@@ -83,8 +85,11 @@ def _run_and_record(step: Step, job: Job) -> None:
     used = job.sources() | {Path(path): content for path, content in read.items()}
     PLANNED_DIGESTS.update(used)
     require_unchanged(used)
+    watch = job.planned and job.planned.outside_code and Watch(job.planned.outside_folders)
     written = [*job.outputs, *(step(job) or ())]
+    found = watch.used(job.experiment.outside_folder, known=used) if watch else None
     require_unchanged(used)
-    stopwatch.save()
+    write_json(job.log.with_suffix(".json"), timing())
     wrote = {str(path): file_digest(path) or "" for path in written}
-    Record(made_from=job.made_from, read=read, wrote=wrote).save(job.record)
+    made = Record(made_from=job.made_from, read=read, wrote=wrote, used=found)
+    write_json(job.record, made.model_dump(mode="json", exclude_defaults=True))

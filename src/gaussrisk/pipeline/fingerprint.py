@@ -5,7 +5,9 @@ import hashlib
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import cache
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ PACKAGE = Path(__file__).resolve().parents[1]
 _FINDS_MODULES = re.compile(rb"\b(import_module|iter_modules|walk_packages|__import__)\(")
 _DISPATCHERS = {PACKAGE / "kinds" / f"{name}.py" for name in ("base", "results", "running")}
 """These import only the module of an experiment's kind, which the plan names."""
+_CLASSIFIERS = PACKAGE / "classifiers"
 
 
 def digest(value: Any) -> str:
@@ -30,6 +33,13 @@ def file_digest(file: Path) -> str | None:
         return None
 
 
+@cache
+def library_version(name: str) -> str | None:
+    with suppress(metadata.PackageNotFoundError):
+        return metadata.version(name)
+    return None
+
+
 def files_under(folder: Path) -> list[Path]:
     """List a folder's files, without bytecode and the hidden files and backups of editors."""
     files = []
@@ -41,9 +51,27 @@ def files_under(folder: Path) -> list[Path]:
     return files
 
 
-def package_sources(*modules: str) -> list[Path]:
-    """List the files of gaussrisk that these of its modules can load, directly or not."""
-    return reachable([file for module in modules for file in _own_files(module)], _needed_by)
+def package_sources(*modules: str, parameters: Any = None) -> list[str]:
+    """List the files of gaussrisk that these of its modules can load, given these parameters."""
+    files = [file for module in modules for file in _own_files(module)]
+    files += _classifiers_named(json.dumps(parameters).encode())
+    return [file.relative_to(PACKAGE).as_posix() for file in reachable(files, _needed_by)]
+
+
+@cache
+def classifier_modules() -> dict[Path, list[bytes]]:
+    """Map each module that defines named classifiers to the words that call on it."""
+    modules = {}
+    for file in files_under(_CLASSIFIERS):
+        if names := re.findall(rb'\n +name: Literal\["([\w-]+)"', source := file.read_bytes()):
+            # An outside estimator's fit is checked for the faults of every family.
+            modules[file] = names + [b"estimator"] * (b"def find_fault" in source)
+    return modules
+
+
+def _classifiers_named(text: bytes) -> list[Path]:
+    words = set(re.findall(rb"""["']([\w-]+)(?=["':])""", text))
+    return [file for file, names in classifier_modules().items() if words.intersection(names)]
 
 
 def reachable(files: Iterable[Path], needed_by: Callable[[Path], Iterable[Path]]) -> list[Path]:
@@ -87,8 +115,10 @@ def _needed_by(file: Path) -> list[Path]:
         if module == PACKAGE.name and not (names and all(submodules)):
             needed.append(PACKAGE / "__init__.pyi")  # which lists what the lazy loader imports
     chooses_at_run_time = file.parent != PACKAGE and file not in _DISPATCHERS
-    if chooses_at_run_time and _FINDS_MODULES.search(file.read_bytes()):
-        needed += files_under(file.parent)
+    if _FINDS_MODULES.search(source := file.read_bytes()) and chooses_at_run_time:
+        needed += set(files_under(file.parent)) - classifier_modules().keys()
+    if file.parent != _CLASSIFIERS or file in classifier_modules():  # not the list of defaults
+        needed += _classifiers_named(source)
     return needed
 
 

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import math
+import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from gaussrisk.kinds.layout import CLAIMS, HTML, PDF, PROVENANCE, SUPPLEMENT, WORK
+from gaussrisk.pipeline import fingerprint
 from gaussrisk.pipeline.fingerprint import PACKAGE, digest, file_digest, files_under
 from gaussrisk.pipeline.plan import LIBRARIES, ExperimentPlan, Plan
 from gaussrisk.resources import resource
-
-SHORT_SECONDS = 10
-"""A shard estimated below this is not worth a cluster submission of its own."""
 
 
 @dataclass(eq=False)
@@ -41,20 +39,12 @@ class Job:
     @property
     def record(self) -> Path:
         """The file that says what the outputs were made from, and what was read and written."""
-        return self._folder / "records" / f"{self._name}.json"
+        name = self.stage if self.shard is None else f"{self.stage}-{self.shard}"
+        return (self.planned.layout.internal if self.planned else WORK) / "records" / f"{name}.json"
 
     @property
     def log(self) -> Path:
-        return self._folder / "logs" / f"{self._name}.log"
-
-    @property
-    def is_short(self) -> bool:
-        return self.seconds < SHORT_SECONDS
-
-    @property
-    def minutes(self) -> int:
-        """A shard's time limit. Estimates can be off threefold, and a node slower than ours."""
-        return 2 + math.ceil(10 * self.seconds / 60)
+        return self.record.parents[1] / "logs" / f"{self.record.stem}.log"
 
     def sources(self) -> dict[Path, str]:
         """Map the code and data that the job uses to the hashes that they were planned with."""
@@ -64,24 +54,6 @@ class Job:
             sources |= {Path(path): expected for path, expected in theirs.items()}
         return sources
 
-    def ancestors(self) -> list[Job]:
-        """List the jobs that this one needs, directly or not."""
-        found: dict[Job, None] = {}
-        waiting = list(self.needs)
-        while waiting:
-            if (job := waiting.pop()) not in found:
-                found[job] = None
-                waiting += job.needs
-        return list(found)
-
-    @property
-    def _folder(self) -> Path:
-        return self.planned.layout.internal if self.planned else WORK
-
-    @property
-    def _name(self) -> str:
-        return self.stage if self.shard is None else f"{self.stage}-{self.shard}"
-
 
 def list_jobs(plan: Plan) -> list[Job]:
     """List every job of a run, each after those that it needs."""
@@ -89,24 +61,28 @@ def list_jobs(plan: Plan) -> list[Job]:
     tables = [job for job in jobs if job.stage == "tables"]
     figures = [job for job in jobs if job.stage == "figures"]
     # The report finds a paper's modules and text by name, so it depends on all of them.
-    code = [name for name in plan.package if not name.startswith("cli/")]
+    unused = {f"classifiers/{file.name}" for file in fingerprint.classifier_modules()}
+    unused -= {name for job in (*tables, *figures) for name in job.code}
+    code = [name for name in plan.package if not name.startswith("cli/") and name not in unused]
     text = resource("report")
     made_from = {
         "text": digest([[str(f.relative_to(text)), file_digest(f)] for f in files_under(text)]),
         **_software(plan, code, "reporting"),
     }
-    claims = Job(plan, None, "claims", [CLAIMS], tables, made_from, code, seconds=1)
+    claims = []
+    if any((text / study / "printed.yaml").exists() for study in plan.titles):
+        claims = [Job(plan, None, "claims", [CLAIMS], tables, made_from, code, seconds=1)]
     report = Job(
         plan,
         None,
         "report",
-        outputs=[HTML, PDF, SUPPLEMENT, PROVENANCE],
-        needs=[*tables, *figures, claims],
+        outputs=[HTML, PDF, SUPPLEMENT, PROVENANCE, *([] if claims else [CLAIMS])],
+        needs=[*tables, *figures, *claims],
         made_from=made_from | {"config": digest(plan.resolved())},
         code=code,
         seconds=1 + 0.3 * len(figures),
     )
-    return [*jobs, claims, report]
+    return [*jobs, *claims, report]
 
 
 def _experiment_jobs(plan: Plan, planned: ExperimentPlan) -> Iterator[Job]:
@@ -154,12 +130,9 @@ def _software(plan: Plan, code: list[str], work: str) -> dict[str, Any]:
     }
 
 
-def _without_folders(value: Any, files: dict[str, str]) -> Any:
+def _without_folders(parameters: Any, files: dict[str, str]) -> Any:
     """Put each data file's name for its path, so that a copy of the folder is still up to date."""
-    if not files:
-        return value
-    if isinstance(value, dict):
-        return {key: _without_folders(item, files) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_without_folders(item, files) for item in value]
-    return Path(value).name if isinstance(value, str) and value in files else value
+    text = json.dumps(parameters)
+    for file in files:
+        text = text.replace(json.dumps(file), json.dumps(Path(file).name))
+    return json.loads(text)

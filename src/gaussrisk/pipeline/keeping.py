@@ -5,6 +5,7 @@ result's place is first kept aside. A file that no run has ever listed is left a
 """
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -17,6 +18,8 @@ from gaussrisk.pipeline.jobs import Job
 from gaussrisk.pipeline.records import Record
 from gaussrisk.storage import write_bytes
 from gaussrisk.text import listing
+
+_OF_A_SHARD = re.compile(r"[a-z]+-\d+\.(npz|json|log)")
 
 
 class Keeper:
@@ -42,10 +45,13 @@ class Keeper:
                         self._unrecorded.append(copy)
                 if path not in self._planned:
                     path.unlink(missing_ok=True)
-        for folder in {job.record.parent for job in to_run if job.stage == "grid"}:
-            _remove_surplus_shards(folder, {job.record for job in self._jobs})
+            if job.stage == "grid":  # the grid before may have had more shards
+                shards = {file.stem for file in job.experiment.shard_files}
+                for path in list(job.experiment.layout.internal.rglob("*-[0-9]*.*")):
+                    if _OF_A_SHARD.fullmatch(path.name) and path.stem not in shards:
+                        path.unlink()
 
-    def after_success(self, outdated: Collection[Job]) -> Iterator[str]:
+    def clear_away(self, outdated: Collection[Job]) -> Iterator[str]:
         """Clear away the results of other settings, which the run was not asked to replace."""
         records = _records()
         ours = _hashes(records.values())
@@ -132,13 +138,3 @@ def _places(path: Path) -> Iterator[Path]:
 
 def _copies(path: Path) -> list[Path]:
     return list(takewhile(Path.exists, _places(path)))
-
-
-def _remove_surplus_shards(records: Path, planned: Collection[Path]) -> None:
-    """The grid before this one may have had more shards."""
-    for stage in ("exact", "simulation", "comparison"):
-        for shard in records.parent.glob(f"{stage}-[0-9]*.npz"):
-            if (record := records / f"{shard.stem}.json") not in planned:
-                logs = records.with_name("logs").glob(f"{shard.stem}.*")
-                for path in (shard, record, *logs):
-                    path.unlink(missing_ok=True)

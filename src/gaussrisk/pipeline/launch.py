@@ -12,12 +12,14 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, redirect_stderr, suppress
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from gaussrisk.resources import resource
+from gaussrisk.resources import SNAKEFILE, resource
 
 OVERRIDES_VARIABLE = "GAUSSRISK_CONFIG"
 """Carries --seed and --study, since a user's own --config would replace ours."""
@@ -30,17 +32,12 @@ ONE_THREAD = dict.fromkeys(
 # By default glibc hands each freed array back to the system, and page faults take a fifth of a job.
 _KEEP_FREED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": "200000000", "MALLOC_MMAP_THRESHOLD_": "30000000"}
 
-_BUNDLED = {
-    "slurm": "slurm",
-    "workflow/profiles/slurm": "slurm",
-    "workflow/profiles/default": "default",
-}
-
 
 def run_workflow(folder: Path, overrides: Mapping[str, Any], arguments: Sequence[str] = ()) -> int:
     """Run Snakemake in `folder` with the user's `arguments`, and return its exit status."""
     folder = folder.absolute()
-    new_folders = [path for path in (folder, *folder.parents) if not path.exists()]
+    work = folder / ".snakemake"
+    new_folders = [path for path in (work, *work.parents) if not path.exists()]
     folder.mkdir(parents=True, exist_ok=True)
     command = [sys.executable, "-P", "-m", __name__, str(folder), *arguments]
     environment = {**_KEEP_FREED_MEMORY, **os.environ, **ONE_THREAD}
@@ -52,9 +49,10 @@ def run_workflow(folder: Path, overrides: Mapping[str, Any], arguments: Sequence
         except KeyboardInterrupt:
             _interrupt(snakemake)
             raise
-    with suppress(OSError):  # only a dry run leaves them empty
-        for path in new_folders:
-            path.rmdir()
+    if new_folders and not (work / "log").exists():  # a dry run, which is to leave nothing
+        with suppress(OSError):
+            for path in (*work.glob("*"), *new_folders):
+                path.rmdir()
     return status
 
 
@@ -63,17 +61,13 @@ def _interrupt(snakemake: subprocess.Popen[bytes]) -> None:
     try:
         snakemake.wait(timeout=1)
     except subprocess.TimeoutExpired:
-        if not _in_foreground():
+        if not (sys.stderr.isatty() and os.tcgetpgrp(sys.stderr.fileno()) == os.getpgrp()):
             snakemake.send_signal(signal.SIGINT)
         snakemake.wait()
 
 
-def _in_foreground() -> bool:
-    return sys.stderr.isatty() and os.tcgetpgrp(sys.stderr.fileno()) == os.getpgrp()
-
-
 def snakemake_settings(folder: Path, arguments: Sequence[str]) -> tuple[Any, argparse.Namespace]:
-    """Parse Snakemake's command line, with our profile beneath any of the user's."""
+    """Parse Snakemake's command line, with the default profiles beneath those that are named."""
     from snakemake.cli import parse_args
 
     from gaussrisk.pipeline.outside import ALLOWED_VARIABLE
@@ -85,13 +79,13 @@ def snakemake_settings(folder: Path, arguments: Sequence[str]) -> tuple[Any, arg
     allowed = [os.environ.get(ALLOWED_VARIABLE, ""), *given.allow_module]
     os.environ[ALLOWED_VARIABLE] = ",".join(allowed)
     names = given.profile or [os.environ.get("SNAKEMAKE_PROFILE") or "none"]
-    theirs = [_find_profile(name) for name in names if name != "none"]
-    # Snakemake would put the workflow's own profile above the user's.
-    has_own = Path("profiles", "default").is_dir()
+    theirs = [_find_profile(name, folder) for name in names if name != "none"]
+    # As the workflow's profile, Snakemake would put a default one above those that are named.
+    places = (resource("workflow"), Path(), folder)
+    defaults = filter(Path.is_dir, (place / "profiles" / "default" for place in places))
     command = [
-        *("--snakefile", str(resource("workflow", "Snakefile")), "--directory", str(folder)),
-        *("--workflow-profile", "profiles/default" if has_own else "none"),
-        *(f"--profile={path}" for path in (resource("workflow", "profiles", "default"), *theirs)),
+        *("--snakefile", SNAKEFILE, "--directory", str(folder), "--workflow-profile", "none"),
+        *(f"--profile={path}" for path in (*defaults, *theirs)),
         *others,
     ]
     try:
@@ -102,18 +96,19 @@ def snakemake_settings(folder: Path, arguments: Sequence[str]) -> tuple[Any, arg
         sys.stderr.writelines(s for s in lines if theirs or not s.startswith("Using profile"))
 
 
-def _find_profile(name: str) -> str:
+def _find_profile(name: str, run_folder: Path) -> str:
     """Look where Snakemake does, past a folder that is no profile, and only then among ours."""
     from snakemake.cli import get_appdirs, get_profile_dir
 
-    folders = get_appdirs()
-    for folder in (Path.cwd(), folders.user_config_dir, folders.site_config_dir):
-        place = Path(folder, name)
-        is_script = name in _BUNDLED and place.is_file()
+    dirs, ours = get_appdirs(), resource("workflow", "profiles")
+    folders = (Path.cwd(), dirs.user_config_dir, dirs.site_config_dir, run_folder / "profiles")
+    for place in (Path(folder, name) for folder in (*folders, ours, resource())):
+        is_script = name == "slurm" and place.is_file()
         if not is_script and place.exists() and get_profile_dir(str(place)):
+            if place.name == "slurm" and not find_spec("snakemake_executor_plugin_slurm"):
+                sys.exit("Error: Slurm needs a plugin: pip install snakemake-executor-plugin-slurm")
             return str(place)
-    bundled = _BUNDLED.get(os.path.normpath(name))
-    return str(resource("workflow", "profiles", bundled)) if bundled else name
+    return name
 
 
 def _is_writable(folder: Path) -> bool:
@@ -130,11 +125,7 @@ def _main(folder: Path, arguments: Sequence[str]) -> int:
     from snakemake.cli import args_to_api, get_appdirs
     from snakemake.exceptions import print_exception
 
-    from gaussrisk.pipeline.ownership import exiting_when
-
-    launcher = int(os.environ[LAUNCHER_VARIABLE])
     with ExitStack() as stack:
-        stack.enter_context(exiting_when(lambda: os.getppid() != launcher, lambda: None))
         try:
             parser, settings = snakemake_settings(folder, arguments)
             if not _is_writable(Path(get_appdirs().user_cache_dir)):
@@ -143,7 +134,13 @@ def _main(folder: Path, arguments: Sequence[str]) -> int:
                 cache = Path(scratch or folder / ".snakemake", "cache")
                 os.environ["XDG_CACHE_HOME"] = str(cache)
                 os.environ.setdefault("MPLCONFIGDIR", str(cache / "matplotlib"))
-            return 0 if args_to_api(settings, parser) else 1
+            succeeded = args_to_api(settings, parser)
+            for inventory in folder.glob(".snakemake/iocache/*"):  # which a dry run writes
+                inventory.unlink(missing_ok=True)
+            for thread in threading.enumerate():  # the rate limit's would delay the end by a second
+                if isinstance(thread, threading.Timer):
+                    thread.cancel()
+            return 0 if succeeded else 1
         except KeyboardInterrupt:
             return 130
         except Exception as error:

@@ -49,7 +49,7 @@ def is_superseded() -> bool:
     try:
         owner = _OWNER.read_bytes().decode(errors="replace")
     except FileNotFoundError:
-        return True
+        return _VARIABLE in os.environ
     except OSError:  # a network file system's hiccup is no reason to give up work
         return False
     return owner != os.environ.get(_VARIABLE, owner)
@@ -61,7 +61,9 @@ def file_system_time() -> float:
 
 
 @contextmanager
-def exiting_when(condition: Callable[[], bool], last_words: Callable[[], None]) -> Iterator[None]:
+def exiting_when(
+    condition: Callable[[], bool], last_words: Callable[[], None] = lambda: None
+) -> Iterator[None]:
     """End the process at once when `condition` holds, so that it touches no further file."""
     done = threading.Event()
 

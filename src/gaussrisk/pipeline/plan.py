@@ -5,19 +5,15 @@ and the next takes from it each experiment whose settings and code are the same.
 read it too, so that a study edited in the meantime cannot change a run under way.
 """
 
-from __future__ import annotations
-
-import re
-from collections.abc import Sequence
-from contextlib import suppress
-from importlib import metadata
+from collections.abc import Collection, Sequence
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
 from gaussrisk.errors import InputError
-from gaussrisk.kinds.base import Experiment, parse_experiment
+from gaussrisk.kinds.base import Experiment, deal, parse_experiment
 from gaussrisk.kinds.layout import WORK, Layout
 from gaussrisk.pipeline import outside
 from gaussrisk.pipeline.config import Config, FigureSettings
@@ -26,21 +22,21 @@ from gaussrisk.pipeline.fingerprint import (
     digest,
     file_digest,
     files_under,
+    library_version,
     package_sources,
 )
-from gaussrisk.pipeline.steps import computing, drawing
 from gaussrisk.pipeline.study import Study
+from gaussrisk.pipeline.workers import Workers
 from gaussrisk.storage import write_bytes
-
-LOCAL_MEMORY_MB = 1000
-"""Up to this, tables are merged and figures drawn where Snakemake runs, not on the cluster."""
+from gaussrisk.text import listing
 
 LIBRARIES = {
     "computing": ("numpy", "pandas", "scikit-learn", "scipy"),
-    "drawing": ("matplotlib", "pillow"),
+    "drawing": ("matplotlib", "pillow", "seaborn"),
     "reporting": ("jinja2", "markdown-it-py", "typst"),
 }
 
+_COMPUTING, _DRAWING = "gaussrisk.pipeline.steps.computing", "gaussrisk.pipeline.steps.drawing"
 _STORED = WORK / "plan.json"
 
 
@@ -78,14 +74,8 @@ class ExperimentPlan(BaseModel):
         return parameters
 
     @property
-    def rule_suffix(self) -> str:
-        """A name for the experiment's own rules, unique and safe on a command line."""
-        parts = (self.layout.study, self.layout.experiment)
-        return ".".join(re.sub(r"[^\w-]", lambda c: f"+{ord(c[0]):x}+", part) for part in parts)
-
-    @property
-    def local(self) -> bool:
-        return self.memory_mb <= LOCAL_MEMORY_MB
+    def outside_folder(self) -> Path:
+        return next(filter(None, self.outside_folders.values()), Path.cwd())
 
     @property
     def shard_files(self) -> list[Path]:
@@ -109,7 +99,7 @@ class Plan(BaseModel):
     titles: dict[str, str]
     package: dict[str, str]
     """The hash of each file of gaussrisk."""
-    libraries: dict[str, str]
+    libraries: dict[str, str | None]
     experiments: list[ExperimentPlan] = []
 
     def resolved(self) -> dict[str, Any]:
@@ -145,8 +135,8 @@ def make_plan(config: Config, start: Path = Path()) -> Plan:
         figures=config.figures,
         style_digest=config.style_digest,
         titles={study.name: study.title for study in config.studies},
-        package={_within_package(file): file_digest(file) or "" for file in files_under(PACKAGE)},
-        libraries=_library_versions(),
+        package={str(f.relative_to(PACKAGE)): file_digest(f) or "" for f in files_under(PACKAGE)},
+        libraries={name: library_version(name) for names in LIBRARIES.values() for name in names},
     )
     known = _experiments_known(plan)
     for study in config.studies:
@@ -183,69 +173,61 @@ def _plan_experiment(
 ) -> ExperimentPlan:
     parameters = study.parse(name)
     settings_digest = digest(study.settings[name])
+    places = [folder.resolve() for folder in (study.file.parent, start, Path())]
     try:
-        folders, outside_code = _load_outside(parameters, [study.file.parent, start, Path()])
+        folders, outside_code = outside.locate(parameters, places)
         # The checks come before the hashing, since they refuse a file that is too large at once.
-        if checked := not former or former.settings_digest != settings_digest:
-            parameters.check()
-        data = {str(file): _data_digest(file) for file in parameters.files()}
+        checked = not former or former.settings_digest != settings_digest
+        _verify(parameters, folders, check=checked)
+        data = {str(file): file_digest(file) or "" for file in parameters.files()}
+        for file in (file for file, content in data.items() if not content):
+            raise InputError(f"There is no file {file}. Give the path relative to the study file.")
         if not checked and former and data != former.data:
-            parameters.check()
+            _verify(parameters, folders, check=True)
     except InputError as error:
         raise InputError(f"{study.file}: experiments.{name}: {error}") from None
-    shards = computing.deal(parameters.blocks(), seconds)
+    shards = deal(parameters.blocks(), seconds)
+    resolved = parameters.model_dump(mode="json", by_alias=True)
     return ExperimentPlan(
         layout=Layout(study.name, name),
         settings_digest=settings_digest,
-        parameters=parameters.model_dump(mode="json", by_alias=True),
+        parameters=resolved,
         stage=parameters.stage,
         random=parameters.random,
         memory_mb=parameters.memory_mb,
         shard_seconds=[sum(block.seconds for block in shard) for shard in shards],
-        shards_digest=computing.shards_digest(shards),
+        shards_digest=digest([[block.key for block in shard] for shard in shards]),
         tables=parameters.tables(),
         figures={figure.name: figure.caption for figure in parameters.figures(name)},
         module=parameters.module,
         figures_module=parameters.figures_module,
-        computing_code=_code(parameters.module, computing.__name__),
-        drawing_code=_code(parameters.figures_module, drawing.__name__),
+        computing_code=package_sources(parameters.module, _COMPUTING, parameters=resolved),
+        drawing_code=package_sources(parameters.figures_module, _DRAWING),
         data=data,
         outside_code=outside_code,
         outside_folders=folders,
     )
 
 
-def _load_outside(
-    parameters: Experiment, candidates: Sequence[Path]
-) -> tuple[dict[str, Path | None], dict[str, str]]:
-    """Verify the outside classifiers, and return their modules' folders and their files' hashes."""
-    folders, code = {}, dict[str, str]()
-    for module in outside.allowed_modules(parameters):
-        folders[module] = outside.folder_of(module, [folder.resolve() for folder in candidates])
-        outside.make_importable(module, folders[module])
-        code |= {str(file): file_digest(file) or "" for file in outside.module_sources(module)}
-    for spec in outside.outside_classifiers(parameters):
-        spec.load()
-    return folders, code
+def _verify(parameters: Experiment, modules: Collection[str], check: bool) -> None:
+    """Load the outside classifiers, and perhaps run the experiment's slow checks."""
 
+    def mistake() -> str:
+        try:
+            if modules:
+                outside.Watch(modules, remove_bytecode=False)
+            for spec in outside.outside_classifiers(parameters):
+                spec.load()
+            if check:
+                parameters.check()
+        except InputError as error:
+            return str(error)
+        return ""
 
-def _data_digest(file: Path) -> str:
-    if found := file_digest(file):
-        return found
-    raise InputError(f"There is no file {file}. Give the path relative to the study file.")
-
-
-def _code(*modules: str) -> list[str]:
-    return [_within_package(file) for file in package_sources(*modules)]
-
-
-def _within_package(file: Path) -> str:
-    return file.relative_to(PACKAGE).as_posix()
-
-
-def _library_versions() -> dict[str, str]:
-    versions = {}
-    for name in (name for names in LIBRARIES.values() for name in names):
-        with suppress(metadata.PackageNotFoundError):
-            versions[name] = metadata.version(name)
-    return versions
+    if modules:  # in another process, so that each job imports them itself, and sees what they use
+        with closing(Workers(mistake)) as workers:
+            found = workers.call()
+    else:
+        found = mistake()
+    if found != "":
+        raise InputError(found or f"Python ended while loading {listing(list(modules))}.")

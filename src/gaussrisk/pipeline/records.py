@@ -16,24 +16,25 @@ from pydantic import BaseModel
 from gaussrisk.kinds.layout import is_public
 from gaussrisk.pipeline.fingerprint import digest, file_digest
 from gaussrisk.pipeline.jobs import Job
-from gaussrisk.storage import write_json
+from gaussrisk.pipeline.outside import Used
 from gaussrisk.text import listing
 
 NEW = "not made yet"
 FOLLOWS = "what it is made from changed"
 UNRECORDED = "no record of its making, as after an upgrade"
 
-_CHANGES = {
-    "seed": "the seed",
-    "data": "the data",
-    "modules": "an outside module",
-    "code": "the code",
-    "libraries": "a library's version",
-    "shards": "the division into shards",
-    "tables": "the list of tables",
-    "figures": "the figures' settings",
-    "text": "the report's text",
-    "config": "the studies",
+_CHANGES = {  # what changed, and its word in Snakemake's --rerun-triggers
+    "parameters": ("a parameter", "params"),
+    "seed": ("the seed", "params"),
+    "data": ("the data", "mtime"),
+    "modules": ("an outside module", "code"),
+    "code": ("the code", "code"),
+    "libraries": ("a library's version", "software-env"),
+    "shards": ("the division into shards", "params"),
+    "tables": ("the list of tables", "params"),
+    "figures": ("the figures' settings", "params"),
+    "text": ("the report's text", "code"),
+    "config": ("the studies", "params"),
 }
 
 
@@ -41,6 +42,7 @@ class Record(BaseModel):
     made_from: dict[str, Any]
     read: dict[str, str]
     wrote: dict[str, str]
+    used: Used | None = None
 
     @classmethod
     def load(cls, path: Path) -> Record | None:
@@ -48,9 +50,6 @@ class Record(BaseModel):
         with suppress(OSError, ValueError):
             return cls.model_validate_json(path.read_bytes())
         return None
-
-    def save(self, path: Path) -> None:
-        write_json(path, self.model_dump())
 
 
 def outdated(jobs: Iterable[Job], forced: Collection[Job] = ()) -> dict[Job, str]:
@@ -60,7 +59,8 @@ def outdated(jobs: Iterable[Job], forced: Collection[Job] = ()) -> dict[Job, str
     for job in jobs:
         record = Record.load(job.record)
         if record is None:
-            found = any(is_public(path) and path.exists() for path in _first_results(job))
+            results = job.experiment.table_files if job.stage == "grid" else job.outputs
+            found = any(is_public(path) and path.exists() for path in results)
             reasons[job] = UNRECORDED if found else NEW
         elif digest(record.made_from) != digest(job.made_from):
             reasons[job] = _change(record.made_from, job.made_from)
@@ -68,6 +68,8 @@ def outdated(jobs: Iterable[Job], forced: Collection[Job] = ()) -> dict[Job, str
             path: content for need in job.needs for path, content in written[need].items()
         }:
             reasons[job] = FOLLOWS
+        elif record.used and (changed := record.used.changed(job.experiment.outside_folder)):
+            reasons[job] = f"{changed} changed"
         elif damage := _damage(job, record):
             reasons[job] = damage
         elif job in forced:
@@ -77,8 +79,14 @@ def outdated(jobs: Iterable[Job], forced: Collection[Job] = ()) -> dict[Job, str
     return reasons
 
 
-def _first_results(job: Job) -> list[Path]:
-    return job.experiment.table_files if job.stage == "grid" else job.outputs
+def rerun_triggers(job: Job) -> set[str]:
+    """Name the kinds of change since the job last ran, as Snakemake's --rerun-triggers does."""
+    if (record := Record.load(job.record)) is None:
+        return set()
+    changed = _differing_keys(record.made_from, job.made_from)
+    if record.used and record.used.changed(job.experiment.outside_folder):
+        changed.append("modules")
+    return {_CHANGES[key][1] for key in changed if key in _CHANGES}
 
 
 def _change(before: dict[str, Any], now: dict[str, Any]) -> str:
@@ -86,7 +94,7 @@ def _change(before: dict[str, Any], now: dict[str, Any]) -> str:
     if "parameters" in changed and isinstance(before.get("parameters"), dict):
         names = _differing_keys(before["parameters"], now.get("parameters", {}))
         return f"{listing(names or ['a parameter'])} changed"
-    return f"{_CHANGES.get(changed[0] if changed else '', 'its record')} changed"
+    return f"{next((_CHANGES[key][0] for key in changed if key in _CHANGES), 'its record')} changed"
 
 
 def _differing_keys(before: dict[str, Any], now: dict[str, Any]) -> list[str]:

@@ -19,8 +19,8 @@ FORMAT = 1
 MAX_EXPERIMENTS = 1000
 MAX_NAME_BYTES = 100
 
-# Names become file names. Braces would be read as Snakemake's wildcards.
-_UNFIT_NAME = re.compile(r"^$|^[.\s]|\s$|[/\\{}\x00-\x1f]")
+# Names become file names, in which Snakemake reads {word} as a wildcard and <word> as a variable.
+_UNFIT_NAME = re.compile(r"^$|^[.\s]|\s$|[/\\{}\x00-\x1f]|<[a-z][a-z0-9_]*>")
 _TAKEN_NAMES = [path.name for path in (HTML, PDF, SUPPLEMENT, CLAIMS, PROVENANCE)] + ["README.md"]
 
 
@@ -101,7 +101,7 @@ def _check_name(name: str, subject: str) -> None:
     if _UNFIT_NAME.search(name) or len(name.encode(errors="replace")) > MAX_NAME_BYTES:
         raise InputError(
             f"{subject} cannot name a result file. Use up to {MAX_NAME_BYTES} bytes, without "
-            "slashes, braces, or a leading dot."
+            "slashes, braces, a <word> in angle brackets, or a leading dot."
         )
 
 

@@ -1,7 +1,9 @@
 """Give each job a process of its own, without importing the libraries again for each.
 
 A server is forked from Snakemake before that starts its threads, and so has all that planning
-imported. It forks again for each job. Its jobs end with it, and it ends with Snakemake.
+imported. It forks again for each job. A job is a process group, so that whatever it started ends
+with it. The server has a group of its own too, so that it outlives a kill of the run's, and can end
+the jobs.
 """
 
 import gc
@@ -41,7 +43,7 @@ class Workers:
         self._server = server
         requests.close()
 
-    def call(self, *arguments: Any, stage: str, modules: Iterable[str]) -> Any:
+    def call(self, *arguments: Any, stage: str = "", modules: Iterable[str] = ()) -> Any:
         """Return what `work` returns, or None if its process was killed.
 
         The server first imports `modules`, and those that earlier calls of this `stage` imported.
@@ -59,7 +61,8 @@ class Workers:
 
     def stop(self) -> None:
         """End the server, and any job still running."""
-        os.kill(self._server, signal.SIGTERM)
+        if not self._requests.closed:
+            os.kill(self._server, signal.SIGTERM)
 
     def close(self) -> None:
         self.stop()
@@ -68,11 +71,21 @@ class Workers:
 
 
 def _serve(requests: Connection, work: Callable[..., Any]) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Snakemake answers Ctrl-C
+    os.setpgid(0, 0)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     os.environ.update(ONE_THREAD)
     threadpool_limits(1)
     children: set[int] = set()
+
+    def reap(*_: Any, running_too: bool = False) -> None:
+        for child in list(children):
+            with suppress(OSError):  # already reaped, or nothing is left of its group
+                if running_too or os.waitpid(child, os.WNOHANG)[0]:
+                    children.discard(child)
+                    os.killpg(child, signal.SIGKILL)
+                    os.waitpid(child, 0)
+
+    signal.signal(signal.SIGCHLD, reap)
     try:
         while True:
             arguments, modules = requests.recv()
@@ -81,21 +94,22 @@ def _serve(requests: Connection, work: Callable[..., Any]) -> None:
                     if name.startswith(_SHARED):
                         with suppress(Exception):  # the job meets the same error, and reports it
                             import_module(name)
-                children -= {child for child in children if os.waitpid(child, os.WNOHANG)[0]}
                 if not (child := _fork()):
                     with _then_exit():
                         _work(requests, answer, lambda: work(*arguments))  # noqa: B023
                 children.add(child)
+                with suppress(OSError):  # the job does so too, since either may come first
+                    os.setpgid(child, child)
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
-        for child in children:
-            os.kill(child, signal.SIGKILL)
-            os.waitpid(child, 0)
+        reap(running_too=True)
 
 
 def _work(requests: Connection, answer: Connection, work: Callable[[], Any]) -> None:
     requests.close()
+    os.setpgid(0, 0)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     np.random.seed()  # noqa: NPY002  # or an outside classifier would draw the same in every job
     before = set(sys.modules)
     result = work()

@@ -1,18 +1,12 @@
 """From all tables and figures to the claims ledger, the report and its provenance."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from gaussrisk.kinds.layout import CLAIMS, HTML, PDF, PROVENANCE, SUPPLEMENT
 from gaussrisk.kinds.results import load_results
-from gaussrisk.pipeline.timing import Stopwatch, recorded_timings
+from gaussrisk.pipeline.jobs import Job, list_jobs
+from gaussrisk.pipeline.plan import Plan
+from gaussrisk.pipeline.timing import recorded_timings, stopwatch
 from gaussrisk.report.study import StudyResults
 from gaussrisk.storage import write_json
-
-if TYPE_CHECKING:
-    from gaussrisk.pipeline.jobs import Job
-    from gaussrisk.pipeline.plan import Plan
 
 
 def judge_claims(job: Job) -> None:
@@ -27,13 +21,15 @@ def typeset_report(job: Job) -> None:
     from gaussrisk.report.build import write_report
     from gaussrisk.report.provenance import collect
 
-    stopwatch = Stopwatch(job.log)
+    timing = stopwatch(job.stage)
+    if CLAIMS in job.outputs:  # no study has claims, but programs count on the file
+        judge_claims(job)
     config, seed = job.plan.resolved(), job.plan.seed
-    timings = recorded_timings(earlier.log for earlier in job.ancestors())
+    timings = list(recorded_timings(earlier.log for earlier in list_jobs(job.plan)[:-1]))
     record = collect(config, seed, timings)
     write_report(_studies(job.plan), CLAIMS, record, HTML, PDF, SUPPLEMENT)
     # The report cannot print how long it took to make, but the record can.
-    write_json(PROVENANCE, collect(config, seed, [*timings, stopwatch.read()]))
+    write_json(PROVENANCE, collect(config, seed, [*timings, timing()]))
 
 
 def _studies(plan: Plan) -> list[StudyResults]:
