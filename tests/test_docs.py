@@ -36,6 +36,7 @@ def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     Path("run").write_text(RUN)
     Path("run").chmod(0o755)
+    Path("config").mkdir()
     namespace = {}
     for language, code in BLOCK.findall(page.read_text()):
         if language == "python":
@@ -76,4 +77,4 @@ def test_the_notebook_is_stored_without_outputs_and_runs_in_a_kernel(tmp_path, m
     NotebookClient(notebook, timeout=300).execute(cwd=tmp_path)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
     shown = [kind for output in outputs for kind in output.get("data", ())]
-    assert (shown.count("image/png"), shown.count("text/html")) == (3, 1)
+    assert (shown.count("image/png"), shown.count("text/html")) == (4, 1)

@@ -17,6 +17,7 @@ _FINDS_MODULES = re.compile(rb"\b(import_module|iter_modules|walk_packages|__imp
 _DISPATCHERS = {PACKAGE / "kinds" / f"{name}.py" for name in ("base", "results", "running")}
 """These import only the module of an experiment's kind, which the plan names."""
 _CLASSIFIERS = PACKAGE / "classifiers"
+_MAKE_NO_CLASSIFIER = (_CLASSIFIERS / "spec.py", PACKAGE / "gaussian", PACKAGE / "pipeline")
 
 
 def digest(value: Any) -> str:
@@ -70,7 +71,8 @@ def classifier_modules() -> dict[Path, list[bytes]]:
 
 
 def _classifiers_named(text: bytes) -> list[Path]:
-    words = set(re.findall(rb"""["']([\w-]+)(?=["':])""", text))
+    code = re.sub(rb'(?s)""".*?"""', b"", text)  # without docstrings
+    words = set(re.findall(rb"""["']([\w-]+)(?=["':])""", code))
     return [file for file, names in classifier_modules().items() if words.intersection(names)]
 
 
@@ -117,8 +119,10 @@ def _needed_by(file: Path) -> list[Path]:
     chooses_at_run_time = file.parent != PACKAGE and file not in _DISPATCHERS
     if _FINDS_MODULES.search(source := file.read_bytes()) and chooses_at_run_time:
         needed += set(files_under(file.parent)) - classifier_modules().keys()
-    if file.parent != _CLASSIFIERS or file in classifier_modules():  # not the list of defaults
+    if not any(map(file.is_relative_to, _MAKE_NO_CLASSIFIER)):
         needed += _classifiers_named(source)
+    if file == PACKAGE / "gaussian" / "classes.py":  # no job calls `from_pilot`, which reads tables
+        return [path for path in needed if "userdata" not in path.relative_to(PACKAGE).parts]
     return needed
 
 
