@@ -113,7 +113,8 @@ def copyable(title: str, content: Tag, noun: str, *buttons: TagChild) -> Tag:
 
 
 def command_line(line: str, *buttons: TagChild) -> Tag:
-    return copyable("The same from the command line", tags.pre(line), "command", *buttons)
+    words = [tags.span(part) for part in re.split(r"(?<= )(?=--)", line)]  # kept whole as it wraps
+    return copyable("The same from the command line", tags.pre(words), "command", *buttons)
 
 
 def picture(

@@ -26,6 +26,7 @@ from gaussrisk.errors import InputError, UnreliableError
 from gaussrisk.pipeline.launch import ONE_THREAD
 
 _REMEMBERED = 64
+_LONG_NICENESS = 5  # a third of a quick job's share of a core
 _NO_LIMIT = "The command line and the library have no such limit."
 
 
@@ -110,7 +111,7 @@ class Workers:
             if self._long >= limits.LONG_JOBS:
                 return Halt("The server is busy with other long calculations. Try again shortly.")
             with suppress(OSError):  # it has just ended
-                os.setpriority(os.PRIO_PROCESS, process.pid or -1, 19)
+                os.setpriority(os.PRIO_PROCESS, process.pid or -1, _LONG_NICENESS)
             self._long += 1
             try:
                 reply = await _listen(job, ours, limits.SECONDS - limits.QUICK_SECONDS)

@@ -262,20 +262,14 @@ def answer(form: Form, report: Report) -> Answer:
     options = source | {"classifier": model, "keep": keep} | goal
     line = command("samples-needed", options=options | {"seed": goal["seed"] or None})
 
-    def announce(seconds: float) -> None:
-        if seconds > limits.SECONDS:
-            raise gr.InputError(
-                f"Simulating this plan would take about {seconds / 60:,.0f} minutes, and the app "
-                f"allows {limits.SECONDS / 60:g}. Choose a quicker model, or run:\n{line}"
-            )
-
+    remedy = f"Choose a quicker model, or run:\n{line}"
     with display.cautions() as said:
         try:
             plan = gr.samples_needed(
                 _classes(form, source, said),
                 {"name": model, **({} if keep is None else {"keep": keep})},
                 progress=lambda n: report(Progress(f"Trying a size of {n:,}")),
-                announce=announce,
+                announce=lambda seconds: limits.check_seconds(seconds, remedy),
                 **goal,
             )
         except gr.InputError as fault:  # a pilot's notes often hold the cause

@@ -22,6 +22,7 @@ from gaussrisk.app.presets import OPTIONS, PLANE
 from gaussrisk.classifiers.fitting import build
 from gaussrisk.classifiers.spec import ClassifierSpec, titled
 from gaussrisk.evaluation.boundaries import BAYES, View, bayes_boundary, trace_boundary
+from gaussrisk.evaluation.costs import replication_seconds
 from gaussrisk.plotting.boundaries import sample_figure
 from gaussrisk.plotting.styles import BAYES_STYLE, classifier_styles, names
 from gaussrisk.plotting.theme import subplots
@@ -155,6 +156,12 @@ def curves(form: Form, report: Report) -> Answer:
     sizes = sorted({counts[1], *(round(scale * counts[1]) for scale in scales)})
     replications = 200 if max(1, *scales) * sum(counts) <= _FEW_POINTS else 40
     settings: dict[str, Any] = {"ratio": counts[0] / counts[1], "replications": replications}
+    each = sum(
+        replication_seconds(specs.values(), round(n / counts[1] * sum(counts)), 2) for n in sizes
+    )
+    limits.check_seconds(
+        replications * each, "For learning curves, take fewer points or classifiers."
+    )
     parts = []
     with display.cautions() as said:
         for done, spec in enumerate(specs.values()):

@@ -1,6 +1,7 @@
 """Listen on an address, and hold every request to the app's rules."""
 
 import asyncio
+import gc
 import socket
 import threading
 from collections.abc import Callable
@@ -54,6 +55,7 @@ async def _run(listener: socket.socket, announce: Callable[[], object]) -> None:
         timeout_graceful_shutdown=3,
     )
     await workers.run(workers.job(plan.answer, Form(plan.EXAMPLE)))
+    gc.freeze()  # which keeps the collection after each visit short
     threading.Thread(target=announce, daemon=True).start()  # opening a browser may block
     await uvicorn.Server(config).serve([listener])
 

@@ -4,7 +4,9 @@ The browser sends a file through the visit's own connection, and it stays in mem
 input would write a file of any size to disk, and take its path from the browser.
 """
 
+import asyncio
 import base64
+import gc
 import json
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -122,7 +124,11 @@ def with_upload(
     """Return the form with its file. If it asks for one, it is None until a label is chosen."""
     to_read: reactive.Value[Job | None] = reactive.value(None)
     task = reactive.extended_task(workers.run)
-    session.on_ended(task.cancel)
+
+    @session.on_ended
+    def forget() -> None:
+        task.cancel()
+        asyncio.get_running_loop().call_later(1, gc.collect)  # a session's objects form cycles
 
     @reactive.calc
     def received() -> dict[str, Upload]:

@@ -87,6 +87,7 @@ Shiny.inputBindings.register(new FormBinding(), "gaussrisk.form");
 
 function edited(form, field) {
   if (field.type === "range") field.nextElementSibling.value = field.value;
+  form.classList.toggle("is-sliding", field.type === "range");
   if (field.matches(".presets")) fill(form, JSON.parse(field.selectedOptions[0].dataset.set));
   if (field.name === "label") listClasses(form, field);
   if (field.type === "file") upload(form, field);
@@ -190,6 +191,7 @@ for (const form of all("form")) {
   applyConditions(form);
   form.addEventListener("submit", (event) => event.preventDefault());
   form.addEventListener("input", (event) => edited(form, event.target));
+  form.addEventListener("change", ({ target }) => target.type === "range" && target.scrollIntoView({ block: "nearest" }));
   page.addEventListener("click", (event) => event.target.closest("button") && pressed(event.target.closest("button"), page));
   new MutationObserver(() => refresh(form)).observe(page, { childList: true, subtree: true });
   const watch = ([top]) => page.classList.toggle("is-answer-in-view", top.isIntersecting);
