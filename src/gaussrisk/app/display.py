@@ -28,7 +28,7 @@ _WIDTH = 4.0  # inches, at which a figure's text can be read on a phone
 _PIXELS_PER_INCH = 120
 _MOST_BUTTONS = 6  # for the values of one option
 _ELSEWHERE = re.compile(r" \(in Python or a study, `\w+`\)")
-_OPTION = re.compile(r"--([a-z]+)|(?::|\b(?:[Ss]et|Consider|raise|Lower) )([a-z]+)\b")
+_OPTION = re.compile(r"--([a-z]+)|(?::|\b(?:[Ss]et|Consider|[Rr]aise|Lower) )([a-z]+)\b")
 _REMEDIES = {  # each option's button without a value, and with one
     "positive": ("Choose the cases", "Take {} as the cases"),
     "negative": ("Choose the controls", "Take {} as the controls"),
@@ -41,6 +41,7 @@ _REMEDIES = {  # each option's button without a value, and with one
     "keep": ("Select features in each fit", ""),
     "shrinkage": ("Set the shrinkage", ""),
     "standardize": ("Standardize the features", ""),
+    "replications": ("Set the replications", ""),
     "rate": ("Set the learning rate", ""),
 }
 

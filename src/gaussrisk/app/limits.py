@@ -5,6 +5,7 @@ from gaussrisk.errors import InputError
 UPLOAD_MB = 20
 FEATURES = 50_000
 PERMUTATIONS = 1_000
+REPLICATIONS = 10_000
 POINTS = 10_000
 """Of one class in the plane."""
 

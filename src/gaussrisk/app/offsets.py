@@ -101,7 +101,7 @@ def answer(form: Form, report: Report) -> Answer:
         display.command_line(command("error", options=point)),
     )
     return Answer(
-        str(content), f"Pooled error {pooled:.4f}, per-set {per_set}", str(TagList(pictures))
+        str(content), f"Pooled error {pooled:#.4g}, per-set {per_set}", str(TagList(pictures))
     )
 
 

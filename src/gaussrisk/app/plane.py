@@ -11,6 +11,7 @@ from gaussrisk.app import classifiers, display, limits
 from gaussrisk.app.controls import (
     folded,
     group,
+    number,
     presets,
     seed,
     slider,
@@ -47,7 +48,14 @@ def inputs() -> TagList:
         [_class_fields(k, name) for k, name in enumerate(_NAMES)],
         seed("Sample number", "Step it to draw another sample of the same classes."),
         folded(
-            "The classifiers' options",
+            "More options",
+            number(
+                "replications",
+                "Replications",
+                None,
+                f"Samples at each size of a curve, up to {limits.REPLICATIONS:,}.",
+                100,
+            ),
             [classifiers.option_field(option) for option in OPTIONS],
         ),
     )
@@ -154,13 +162,16 @@ def curves(form: Form, report: Report) -> Answer:
     scales = [size / min(counts) for size in _SIZES]
     scales = [s for k, s in enumerate(scales) if k < 2 or s * sum(counts) <= _FEW_POINTS]
     sizes = sorted({counts[1], *(round(scale * counts[1]) for scale in scales)})
-    replications = 200 if max(1, *scales) * sum(counts) <= _FEW_POINTS else 40
+    usual = 200 if max(1, *scales) * sum(counts) <= _FEW_POINTS else 40
+    replications = form.number(
+        "replications", "the replications", usual, within=(2, limits.REPLICATIONS), whole=True
+    )
     settings: dict[str, Any] = {"ratio": counts[0] / counts[1], "replications": replications}
     each = sum(
         replication_seconds(specs.values(), round(n / counts[1] * sum(counts)), 2) for n in sizes
     )
     limits.check_seconds(
-        replications * each, "For learning curves, take fewer points or classifiers."
+        replications * each, "For learning curves, take fewer points, classifiers or replications."
     )
     parts = []
     with display.cautions() as said:
@@ -196,7 +207,7 @@ def curves(form: Form, report: Report) -> Answer:
     )
     how = (
         f"The expected error is the mean true error over samples of one size. It is exact, or "
-        f"simulated from {replications} samples, with bands of two standard errors."
+        f"simulated from {replications:,} samples, with bands of two standard errors."
     )
     cells = pd.DataFrame(
         rows, columns=["Rule", f"Expected at {counts[0]:,} + {counts[1]:,} points"]

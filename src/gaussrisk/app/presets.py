@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from gaussrisk.gaussian.geometry import geometry
+from gaussrisk.papers.perello2013.flowers import load_flowers
 
 CLASS_FIELDS = ("x", "y", "sx", "sy", "r", "n")
 """A class's mean, standard deviations, correlation and points. Its number ends each name."""
@@ -31,6 +32,12 @@ _A, _B = (1.25**0.5, 2**0.5, 1.5 / 2.5**0.5), (2**0.5, 1.25**0.5, -1.5 / 2.5**0.
 _SMALL, _LARGE = (2, 4, 1, 1, 0, 2), (10, 6, 1, 1, 0, 1024)
 _ROUND = (1, 1, 0, 10)
 
+
+def _species(name: str) -> tuple[float, ...]:
+    flowers = load_flowers("uci").query("species == @name")[["sepal width", "petal width"]]
+    return *flowers.mean(), *flowers.std(), float(flowers.corr().iloc[0, 1]), len(flowers)
+
+
 PLANE = {
     "Crossed classes (2013, Section 3.3.1)": _plane(
         (0, 0, *_A, 20), (1, -0.7, *_B, 20), "lda qda svm-quadratic"
@@ -41,9 +48,15 @@ PLANE = {
     "A wide margin (2013, Figure 8)": _plane(
         (-2.25, -1.25, 0.7, 0.7, 0, 20), (2.25, 1.25, 0.7, 0.7, 0, 20), "svm-linear", C=1000
     ),
+    "Heights, with noise for y (2013, Figure 9)": _plane(
+        (175, 0, 7, 7, 0, 1000), (162, 0, 7, 7, 0, 1000), "lda slp"
+    ),
     "A rare class (2013, Figure 10)": _plane(_SMALL, _LARGE, "lda slp svm-linear", epochs=1000),
     "Rare and correlated (2013, Figure 12)": _plane(
         (0, 0, *_A, 9990), (5, -3.5, *_B, 10), "lda qda slp svm-rbf", C=9, gamma=0.5
+    ),
+    "Gaussians fitted to two irises (2013, Section 4.4)": _plane(
+        _species("versicolor"), _species("virginica"), "lda qda slp svm-rbf", C=1000, gamma=0.5
     ),
     "Far from the origin (2001, Figure 4)": _plane(
         (5, 12, *_ROUND), (2, 9, *_ROUND), "lda nearest-mean rlzee"

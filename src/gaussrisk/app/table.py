@@ -12,9 +12,11 @@ from gaussrisk.app import classifiers, display, limits, uploads
 from gaussrisk.app.controls import folded, number, seed, ticks
 from gaussrisk.app.form import Form, command
 from gaussrisk.app.jobs import Answer, Progress, Report
-from gaussrisk.classifiers.spec import DEFAULT_CLASSIFIERS
+from gaussrisk.classifiers.spec import DEFAULT_CLASSIFIERS, ClassifierSpec
 from gaussrisk.plotting.theme import subplots
 from gaussrisk.userdata import summary
+from gaussrisk.userdata.folds import MAX_FOLDS
+from gaussrisk.userdata.reading.reader import read_table
 
 
 def inputs() -> TagList:
@@ -73,6 +75,12 @@ def answer(form: Form, report: Report) -> Answer:
     options = uploads.table_options(form) | {
         "prevalence": form.number("prevalence", "the prevalence", None)
     }
+
+    if shuffles:
+        seconds = shuffles * _shuffle_seconds(form, chosen)
+        limits.check_seconds(
+            seconds, "Take fewer shuffles or classifiers, or use the command line."
+        )
 
     def progress(done: int, total: int) -> None:
         report(Progress(f"Fitting {chosen[done]}, {done + 1} of {total}", done / total))
@@ -138,6 +146,14 @@ def answer(form: Form, report: Report) -> Answer:
         display.command_line(line),
     )
     return Answer(str(content), f"First in cross-validation: {gist}")
+
+
+def _shuffle_seconds(form: Form, chosen: list[str]) -> float:
+    rows, p = read_table(form.file(), **uploads.table_options(form)).X.shape
+    specs = map(ClassifierSpec.parse, chosen)
+    return MAX_FOLDS * sum(
+        spec.seconds(min(rows, spec.max_table_rows or rows), p) for spec in specs
+    )
 
 
 def _outlook(outlook: pd.DataFrame, cells: pd.DataFrame, verdicts: list[str]) -> TagChild:

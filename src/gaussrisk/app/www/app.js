@@ -49,10 +49,20 @@ function holds(form, values) {
   return Object.keys(values).every(same);
 }
 
+// A slider stretches to reach a number beyond its ends.
+function followNumber(slider) {
+  const { value } = slider.nextElementSibling;
+  const ends = JSON.parse((slider.dataset.ends ??= `[${slider.min}, ${slider.max}]`));
+  if (!value) return;
+  slider.min = Math.min(ends[0], value);
+  slider.max = Math.max(ends[1], value);
+  slider.value = value;
+}
+
 function refresh(form) {
   const page = pageOf(form);
   applyConditions(form);
-  for (const slider of all("[type=range]", form)) slider.value = slider.nextElementSibling.value;
+  if (!form.matches(".is-sliding")) all("[type=range]", form).forEach(followNumber);
   for (const menu of all(".presets", form)) {
     menu.value = all("[data-set]", menu).find((one) => holds(form, JSON.parse(one.dataset.set)))?.value ?? "";
   }

@@ -1,0 +1,244 @@
+"""Each page's answer against the command line and the library, without a browser."""
+
+import base64
+import html
+import io
+import re
+import shlex
+from pathlib import Path
+from urllib.parse import parse_qsl, urlencode
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from ruamel.yaml import YAML
+
+import gaussrisk as gr
+from gaussrisk.app import display, offsets, plan, plane, presets, table
+from gaussrisk.app.form import Form, Upload
+from gaussrisk.cli import main
+from gaussrisk.evaluation.metrics import METRICS
+from gaussrisk.resources import resource
+
+EXAMPLE = dict(parse_qsl(plan.EXAMPLE))
+LDA = EXAMPLE | {"classifier": "lda", "metric": "error", "target": 0.19}
+VALIDATION = {"task": "validate", "auc": 0.75, "prevalence": 0.1, "auc_width": 0.08}
+VALIDATION |= {"slope_width": 0.3, "oe_width": 0.25, "sensitivity": 0.7, "rate_width": 0.2}
+CROSSED = next(iter(presets.PLANE.values()))
+
+
+def answered(work, fields, upload=None):
+    return work(Form(urlencode(fields, doseq=True), upload), lambda progress: None).html
+
+
+def words(markup):
+    return " ".join(
+        html.unescape(re.sub(r"</?span>|(<[^>]*>)", lambda m: " " * bool(m[1]), markup)).split()
+    )
+
+
+def printed_by_command(page):
+    program, *arguments = shlex.split(words(re.search(r"<pre.*</pre>", page, re.DOTALL)[0]))
+    result = CliRunner().invoke(main, arguments)
+    assert (program, result.exit_code) == ("gaussrisk", 0), result.output
+    return result
+
+
+def downloaded(page, name):
+    return base64.b64decode(re.search(f'base64,([^"]*)" download="{name}"', page)[1]).decode()
+
+
+@pytest.fixture
+def save(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def save(frame, name="-my assay's $(data).csv"):
+        frame.to_csv(name, index=False)
+        return Upload(name, Path(name).read_bytes())
+
+    return save
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        EXAMPLE | {"strength": "r2", "r2": 0.17, "seed": 3},
+        LDA | {"strength": "delta", "delta": 1.5, "design": "ratio", "ratio": 2.5},
+        LDA | {"metric": "auc", "aim": "tolerance", "tolerance": 0.03, "assurance": 0.8}
+        | {"design": "costs", "control_cost": 1, "case_cost": 4},
+        LDA | {"classifier": "lda", "shrinkage": 1, "keep": 3, "informative": 3, "target": 0.25}
+        | {"prevalence": 0.5},
+        LDA | {"source": "pilot", "label": "status", "missing": "-9, 999", "exclude": "followup"}
+        | {"metric": "auc", "aim": "tolerance", "tolerance": 0.02, "prevalence": ""},
+        VALIDATION,
+    ],
+    ids=["r2", "ratio", "costs", "keep", "pilot", "validation"],
+)  # fmt: skip
+def test_the_command_shown_gives_the_same_plan_and_notes(fields, save, assay):
+    page = answered(plan.answer, fields, save(assay) if "label" in fields else None)
+    printed = printed_by_command(page)
+    paragraph = words(re.search(r'<p class="copyable">.*?</p>', page, re.DOTALL)[0])
+    assert paragraph.startswith("We will")
+    assert "".join(printed.stdout.split()).endswith("".join(paragraph.split()))
+    for note in re.findall(r"^Note: (?!This plan is simulated)(.*)", printed.stderr, re.MULTILINE):
+        assert note[:40] in words(page)
+    assert ("Copy a link" in page) == ("label" not in fields)
+
+
+def test_every_metric_has_a_target_to_start_from_that_the_example_can_reach():
+    assert set(plan._METRICS) == set(METRICS)
+    classes = gr.GaussianClasses.spherical(10, auc=0.8, prevalence=0.2)
+    for name, (_, target, *_) in plan._METRICS.items():
+        metric = METRICS[name](*[0.8] * (name == "sensitivity"))
+        assert metric.sign * (metric.best(classes) - target) < 0, name
+
+
+def test_the_command_shown_gives_the_same_ranking(save, assay):
+    fields = {"label": "status", "positive": "well", "exclude": '"a, b"', "missing": "-9"}
+    fields |= {"classifiers": ["qda", "lda"], "shrinkage": "auto", "keep": 2, "seed": 2}
+    fields |= {"prevalence": 0.3, "permutations": 5, "standardize": "true"}
+    page = answered(table.answer, fields, save(assay.rename(columns={"followup": "a, b"})))
+    printed = printed_by_command(page).stdout
+    assert "lda:shrinkage=auto" in printed
+    assert downloaded(page, "summary.txt").startswith(printed.rstrip())
+    assert all(estimate in words(page) for estimate in re.findall(r"[\d.]+ ± [\d.]+", printed))
+
+
+def test_a_class_named_as_a_formula_stays_text_in_a_download(save, assay):
+    frame = assay.replace({"sick": "=1+1"})
+    page = answered(table.answer, {"label": "status", "classifiers": "lda"}, save(frame))
+    ranking = pd.read_csv(io.StringIO(downloaded(page, "ranking.csv")))
+    assert "'=1+1" in ranking.loc[0, ["class_0", "class_1"]].tolist()
+
+
+@pytest.mark.parametrize(
+    ("message", "control"),
+    [
+        ("To weigh them alike, ask for nearest-mean:standardize=true.", "standardize"),
+        ("Let each fold choose, as lda:keep=10 does.", "keep"),
+        ("Use lda, or set shrinkage.", "shrinkage"),
+        ("Keep each in one fold with --group (in Python or a study, `group`).", "group"),
+    ],
+)
+def test_an_option_that_a_note_names_in_its_text_gets_a_button(message, control):
+    assert re.findall(r'data-show="(\w+)"', str(display.note(message))) == [control]
+
+
+def test_the_plane_shows_the_librarys_errors_and_curves():
+    fields = CROSSED | {"classifiers": ["lda", "qda"], "n0": 30, "n1": 10, "seed": 4}
+    fields |= {"sx0": 1, "sy0": 2, "r0": 0.5, "sx1": 3, "sy1": 1, "r1": 0}
+    classes = gr.GaussianClasses(
+        [[0, 0], [1, -0.7]], [[[1, 1], [1, 4]], [[9, 0], [0, 1]]], [0.75, 0.25]
+    )
+    error = classes.true_error(gr.classifier("qda").fit(*classes.sample((30, 10), seed=4)))
+    shown = words(answered(plane.answer, fields))
+    assert f"QDA {error:#.3g} {error.per_class[0]:#.3g} {error.per_class[1]:#.3g}" in shown
+    assert f"Bayes rule {classes.bayes_error():#.3g}" in shown
+    curve = pd.read_csv(io.StringIO(downloaded(answered(plane.curves, fields), "curves.csv")))
+    [expected] = gr.learning_curve(classes, "qda", 10, ratio=3, replications=200)["error"]
+    assert curve.query("classifier == 'qda' and n == 10")["error"].item() == pytest.approx(expected)
+
+
+def test_a_classifier_that_cannot_be_fitted_leaves_the_others():
+    shown = words(answered(plane.answer, CROSSED | {"classifiers": ["rlzee", "lda"]}))
+    assert "not linearly separable" in shown
+    assert re.search(r"LDA 0\.\d+", shown)
+
+
+def test_the_offsets_show_both_averages():
+    page = answered(offsets.answer, {"n": 10, "delta": 4, "m1": 20, "m2": 8})
+    pooled = float(re.search(r"average: (\S+)", printed_by_command(page).stdout)[1])
+    per_set = gr.simulate_rlzee(2, 10, 4, 20, 8, average="per-set")
+    assert f"exact {pooled:#.4g} Per-set average, simulated {per_set}" in words(page)
+
+
+def test_inseparable_classes_still_have_a_pooled_average():
+    shown = words(answered(offsets.answer, {"n": 40, "delta": 1, "m1": 0, "m2": 0}))
+    assert f"{gr.rlzee_error(2, 40, 1):#.4g} Per-set average, simulated not available" in shown
+    assert "No line separates" in shown
+
+
+@pytest.mark.parametrize(
+    ("work", "fields", "message"),
+    [
+        (plan.answer, LDA | {"classifier": "sklearn.svm.SVC"}, "Unknown classifier"),
+        (plan.answer, LDA | {"classifier": "lda:estimator=sklearn.svm.SVC"}, "Unknown classifier"),
+        (plan.answer, LDA | {"shrinkage": "1,estimator=sklearn.svm.SVC"}, "as a number"),
+        (plan.answer, LDA | {"standardize": "true,label=x"}, "Unknown standardize"),
+        (
+            plan.answer,
+            LDA | {"source": "pilot", "pilot": "a.csv", "file": "a.csv"},
+            "Choose a file",
+        ),
+        (plan.answer, LDA | {"p": 50_001}, "from 1 to 50,000"),
+        (plan.answer, LDA | {"p": 2.5}, "whole number"),
+        (plan.answer, LDA | {"auc": "inf"}, "as a number"),
+        (plan.answer, LDA | {"target": ""}, "Give the target"),
+        (plan.answer, LDA | {"target": 0.01}, "Bayes error of these classes"),
+        (
+            plan.answer,
+            LDA | {"classifier": "svm-rbf", "p": 2000},
+            "app allows 10.*\ngaussrisk samples",
+        ),
+        (table.answer, {"classifiers": "lda", "permutations": 1001}, "from 0 to 1,000"),
+        (table.answer, {}, "Choose a classifier"),
+        (plane.answer, CROSSED | {"n0": 10_001}, "from 2 to 10,000"),
+        (plane.answer, CROSSED | {"r1": 1.5}, "class 'B'"),
+        (plane.curves, CROSSED | {"n0": 9000, "n1": 9000, "replications": 9000}, "app allows 10"),
+    ],
+)
+def test_refusals(work, fields, message):
+    with pytest.raises(gr.InputError, match=message):
+        answered(work, fields)
+
+
+def test_too_many_shuffles_of_a_long_table_are_refused_before_any_fit(save):
+    X, y = gr.GaussianClasses.spherical(3, delta=1).sample(2000)
+    fields = {"label": "y", "classifiers": "svm-rbf", "permutations": 1000}
+    with pytest.raises(gr.InputError, match="Take fewer shuffles"):
+        answered(table.answer, fields, save(pd.DataFrame(X).add_prefix("x").assign(y=y)))
+
+
+def experiments(study):
+    return YAML(typ="safe").load(resource("config", "studies", f"{study}.yaml"))["experiments"]
+
+
+def test_the_presets_are_the_studies_settings():
+    perello, example = experiments("perello2013"), experiments("diciunas2001")["example1"]
+    marginals, margin = (perello["illustrations"][key] for key in ("marginals", "margin"))
+    heights = [perello["heights"][sex] for sex in ("male", "female")]
+    expected = {  # each class's mean, covariance and count
+        "3.3.1": [one.values() for one in perello["kernels"]["classes"].values()],
+        "Figure 3": [
+            (mean, [[sx**2, 0], [0, sy**2]], marginals["count"])
+            for mean, (sx, sy) in zip(marginals["means"], marginals["sds"], strict=True)
+        ],
+        "Figure 8": [
+            (mean, margin["sd"] ** 2 * np.eye(2), margin["count"]) for mean in margin["means"]
+        ],
+        "Figure 9": [
+            ([one["mean"], 0], one["sd"] ** 2 * np.eye(2), one["count"]) for one in heights
+        ],
+        "Figure 10": [
+            (one["mean"], one["sd"] ** 2 * np.eye(2), one["count"])
+            for one in (perello["priors"][key] for key in ("small", "large"))
+        ],
+        "Figure 12": [
+            (one["mean"], np.linalg.matrix_power(one["matrix"], 2), one["count"])
+            for one in (perello["correlated"][key] for key in "ab")
+        ],
+        "Figure 4": [(example["cases"][0][key], np.eye(2), example["n"]) for key in ("c1", "c2")],
+    }
+    for place, both in expected.items():
+        [fields] = [own for name, own in presets.PLANE.items() if name.endswith(f"{place})")]
+        classes, counts, _ = plane._setting(Form(urlencode(fields, doseq=True)))
+        found = classes.means, classes.covariances, counts
+        for ours, theirs in zip(found, zip(*both, strict=True), strict=True):
+            np.testing.assert_allclose(ours, theirs, atol=1e-3, err_msg=place)
+    for case in example["cases"]:
+        [fields] = [
+            own for name, own in presets.OFFSETS.items() if f"“{case['name']}”" in name.lower()
+        ]
+        wanted = gr.geometry(case["c1"], case["c2"])._asdict() | {"n": example["n"]}
+        assert fields == pytest.approx(wanted, abs=1e-4)
