@@ -67,7 +67,7 @@ def save(tmp_path, monkeypatch):
         LDA | {"strength": "delta", "delta": 1.5, "design": "ratio", "ratio": 2.5},
         LDA | {"metric": "auc", "aim": "tolerance", "tolerance": 0.03, "assurance": 0.8}
         | {"design": "costs", "control_cost": 1, "case_cost": 4},
-        LDA | {"classifier": "lda", "shrinkage": 1, "keep": 3, "informative": 3, "target": 0.25}
+        LDA | {"shrinkage": 1, "keep": 3, "informative": 3, "target": 0.3}
         | {"prevalence": 0.5},
         LDA | {"source": "pilot", "label": "status", "missing": "-9, 999", "exclude": "followup"}
         | {"metric": "auc", "aim": "tolerance", "tolerance": 0.02, "prevalence": ""},

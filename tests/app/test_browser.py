@@ -48,14 +48,14 @@ main(["app", "--port", "0", "--no-browser"])
 """
 
 FAULTS = """() => {
-  const seen = selector => [...document.querySelectorAll(selector)].filter(e => e.checkVisibility());
+  const seen = query => [...document.querySelectorAll(query)].filter(e => e.checkVisibility());
   document.querySelectorAll('details').forEach(details => details.open = true);
   const root = document.documentElement;
   const ids = [...document.querySelectorAll('[id]')].map(element => element.id);
   return Object.entries({
     'sideways scroll': root.scrollWidth > root.clientWidth ? [root.scrollWidth] : [],
     'no alt text': seen('main img').filter(image => image.alt.length < 40).map(image => image.alt),
-    'no label': seen('input, select').filter(e => !e.labels.length && !e.ariaLabel).map(e => e.name),
+    'no label': seen('input, select').filter(e => !e.labels[0] && !e.ariaLabel).map(e => e.name),
     'repeated id': ids.filter((id, index) => ids.indexOf(id) != index),
   }).filter(([kind, cases]) => cases.length);
 }"""

@@ -55,7 +55,7 @@ PLANE = {
     "Rare and correlated (2013, Figure 12)": _plane(
         (0, 0, *_A, 9990), (5, -3.5, *_B, 10), "lda qda slp svm-rbf", C=9, gamma=0.5
     ),
-    "Gaussians fitted to two irises (2013, Section 4.4)": _plane(
+    "Gaussians fitted to two irises (2013, Figure 14)": _plane(
         _species("versicolor"), _species("virginica"), "lda qda slp svm-rbf", C=1000, gamma=0.5
     ),
     "Far from the origin (2001, Figure 4)": _plane(

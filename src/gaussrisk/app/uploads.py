@@ -9,6 +9,7 @@ import base64
 import gc
 import json
 from collections.abc import Callable, Mapping
+from contextvars import Context
 from typing import Any
 from urllib.parse import urlencode
 
@@ -128,7 +129,8 @@ def with_upload(
     @session.on_ended
     def forget() -> None:
         task.cancel()
-        asyncio.get_running_loop().call_later(1, gc.collect)  # a session's objects form cycles
+        # A session's objects form cycles, and the present context would keep them alive.
+        asyncio.get_running_loop().call_later(1, gc.collect, context=Context())
 
     @reactive.calc
     def received() -> dict[str, Upload]:
