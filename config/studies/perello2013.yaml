@@ -54,18 +54,13 @@ experiments:
   # Section 4.3: Table 3 and Figure 12. The printed matrices have a negative eigenvalue, so they
   # cannot be covariances. `square` takes M M for the covariance; `absolute` flips that
   # eigenvalue's sign, as NumPy's sampler does. The first reading listed is drawn.
+  # `training` varies C, gamma and the perceptron's steps on the same classes.
   correlated:
     kind: perello2013.correlated
     a: &a {mean: [0, 0], matrix: [[0.5, 1], [1, 1]], count: 9990}
     b: &b {mean: [5, -3.5], matrix: [[1, -1], [-1, 0.5]], count: 10}
     readings: [square, absolute]
     classifiers: [lda, qda, slp, {name: svm-rbf, C: 9, gamma: 0.5}]
-    variants:
-      - {name: slp, epochs: 100, label: "slp, 100 steps"}
-      - {name: svm-rbf, C: 0.1, gamma: 0.5, label: "svm-rbf, C = 0.1"}
-      - {name: svm-rbf, C: 1, gamma: 0.5, label: "svm-rbf, C = 1"}
-      - {name: svm-rbf, C: 1000, gamma: 0.5, label: "svm-rbf, C = 1000"}
-      - {name: svm-rbf, C: 9, gamma: 2, label: "svm-rbf, gamma = 2"}
     penalties: [1]
     replications: 200
 

@@ -96,12 +96,6 @@ settings:
     b: &b {mean: [5, -3.5], matrix: [[1, -1], [-1, 0.5]], count: 10}
     readings: [square, absolute]
     classifiers: [lda, qda, slp, {name: svm-rbf, C: 9, gamma: 0.5}]
-    variants:
-      - {name: slp, epochs: 100, label: "slp, 100 steps"}
-      - {name: svm-rbf, C: 0.1, gamma: 0.5, label: "svm-rbf, C = 0.1"}
-      - {name: svm-rbf, C: 1, gamma: 0.5, label: "svm-rbf, C = 1"}
-      - {name: svm-rbf, C: 1000, gamma: 0.5, label: "svm-rbf, C = 1000"}
-      - {name: svm-rbf, C: 9, gamma: 2, label: "svm-rbf, gamma = 2"}
     penalties: [1]
   iris:
     kind: perello2013.iris
