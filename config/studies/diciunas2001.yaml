@@ -120,6 +120,7 @@ experiments:
     p: [2, 4, 8, 16, 32, 64, 128, 256, 512, 1024]
     delta: 4
     cases:
+      - {n_over_p: 2, m1: 0, m2: 20}  # where the gain is measured
       - {n_over_p: 1, m1: 3, m2: 0}
       - {n_over_p: 2, m1: 10, m2: 4}
       - {n_over_p: 1, m1: 20, m2: 0, simulated_up_to: 64}  # the slowest to near its limit

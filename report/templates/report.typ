@@ -23,7 +23,7 @@
 #set document(title: full-title, date: none)
 #set page(
   paper: "a4",
-  margin: (x: 2.1cm, top: 2.1cm, bottom: 2.4cm),
+  margin: (x: 2.1cm, top: 1.9cm, bottom: 2.2cm),
   numbering: if is-supplement { "S1" } else { "1" },
   footer: context text(8pt, fill: muted, grid(columns: (1fr, auto), report.byline, counter(page).display())),
 )
@@ -34,7 +34,8 @@
 #set list(indent: 0.3em, spacing: 0.7em)
 #show raw: set text(size: 1.02em)
 #show link: set text(fill: rgb("#1f4e79"))
-#show regex("(Figure|Table) [AS]?\\d+"): box
+#show regex("(Figure|Fig\\.|Table|Section|[Ee]q\\.) [AS]?\\d+|\\b\\w[₁₂]? = \\d+"): box
+#show math.equation.where(block: false): box
 #show long-word: word => word.text.clusters().map(box).join()
 
 #show title: set text(17pt)
@@ -249,7 +250,7 @@
   else if kind == "claim" { claim(node, all) }
   else if kind == "entry" { entry(node, inner()) }
   else if kind == "index" { index(node, one) }
-  else if kind == "works" { text(8.8pt, inner()) }
+  else if kind == "works" { text(8.3pt, inner()) }
   else if kind == "work" [#block(spacing: 0.65em, par(hanging-indent: 1.5em, justify: false, leading: 0.45em, inner()))#label(node.id)]
   else { panic("unknown kind of node: " + kind) }
 }

@@ -147,6 +147,8 @@ def test_the_pooled_error_bears_on_the_verdict_for_more_dimensions_too():
         ("shrinks at each doubling", ("limit", "main", "p == 16", "error = 0.3")),
         ("falls as", ("limit", "gain", "p == 1024", "gain = gain * 2")),
         ("that gain vanishes", ("limit", "per-set-gain", "p == 32", "gain = 0.01")),
+        ("too small for", ("limit", "per-set-gain", "p == 32", "gain = 0.01")),
+        ("along it stays", ("limit", "main", ALL, "centred_limit = limit")),
         ("the error climbs", ("landscape", "far", "m1 == 300", "error = 0.05")),
         ("middle range", ("landscape", "far-ridge", ALL, "m2 = power_law")),
         ("they overstate", ("per-set", "main", "m1 == 4", "error = 0.2")),

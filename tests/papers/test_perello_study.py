@@ -221,6 +221,7 @@ def test_the_text_places_every_figure_and_table(results, tmp_path):
     ("statement", "column", "where", "value"),
     [
         ("has a steady boundary", "class_0_error", f"{SLP} and case == 'priors'", 0.04),
+        ("gives up on B", "class_1_error", f"C == 0.1 and {ABSOLUTE}", 0.1),
         ("rather than the sample", "position_iqr", "start_sd == 0 and epochs == 100", 0.3),
         ("loses most of the small class", "class_0_error", "C == 0.1 and case == 'priors'", 0.9),
     ],

@@ -14,6 +14,7 @@ from gaussrisk.plotting.curves import scale_counts
 from gaussrisk.plotting.styles import BAND, Style, legend_below, mark_unreliable, unreliable_handles
 from gaussrisk.plotting.theme import INK, MUTED, PALETTE, subplots
 
+_COLORS = (*PALETTE[:3], PALETTE[4])  # the palette's fourth is too near its second
 _LIMIT: Style = {"linestyle": ":", "linewidth": 0.9}
 _SIMULATED: Style = {"marker": "o", "markersize": 3, "linestyle": ""}
 
@@ -54,7 +55,7 @@ def _convergence(results: Results) -> Figure:
     table = results.table().sort_values("p").eval("gap = limit - error")
     handles = []
     cases = table.groupby(["n_over_p", "m1", "m2"])
-    for color, ((ratio, m1, m2), rows) in zip(PALETTE, cases, strict=False):
+    for color, ((ratio, m1, m2), rows) in zip(_COLORS, cases, strict=False):
         pooled, per_set = (rows[rows["average"] == name] for name in ("pooled", "per-set"))
         label = f"$n/p = {ratio:g}$, $m_1 = {m1:g}$, $m_2 = {m2:g}$"
         handles += left.plot(pooled["p"], pooled["error"], color=color, label=label)
@@ -74,7 +75,7 @@ def _gains(results: Results) -> Figure:
     figure, (left, right) = subplots(1, 2, height=2.0)
     simulated, handles = results.table("per-set-gain"), []
     ratios = results.table("gain").groupby("n_over_p")
-    for color, (ratio, rows) in zip(PALETTE, ratios, strict=False):
+    for color, (ratio, rows) in zip(_COLORS, ratios, strict=False):
         handles += left.plot(rows["p"], rows["gain"], color=color, label=f"$n/p = {ratio:g}$")
         right.plot(rows["p"], rows["p"] * rows["gain"], color=color)
         if len(own := simulated[simulated["n_over_p"] == ratio]):

@@ -66,7 +66,7 @@ def methods_figure(
     methods: dict[str, dict[str, Style]] = {}
     for spec in drawn:
         methods.setdefault(spec.full_name or spec.title, {})[spec.title] = styles[spec.title]
-    figure, axes = _panels(len(methods), columns, tables["frame"], 5.6 if columns == 2 else None)
+    figure, axes = _panels(len(methods), columns, tables["frame"], 5.0 if columns == 2 else None)
     legend = {} if regions else dict(BEST)
     for ax, (name, lines) in zip(axes, methods.items(), strict=True):
         draw_points(ax, tables["points"], classes)

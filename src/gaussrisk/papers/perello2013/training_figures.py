@@ -31,7 +31,7 @@ def figures(parameters: Parameters, name: str) -> list[FigureInfo]:
         f"its start, its steps of gradient descent{rate} and its penalty. The last row is the "
         f"linear SVM, whose C is one over the penalty, or {HARD_C:,} with none. The spread is the "
         "interquartile range of the boundary's position, as a share of the distance between the "
-        "means. † marks a mean that a few samples carry, whose standard error is not reliable."
+        "means. † marks a mean whose standard error is not reliable, as a few samples dominate it."
     )
     alt = (
         "Two grids of coloured cells. The error on the small class is high after few steps or "

@@ -129,8 +129,8 @@ def example_poor_lines(results: Experiments, printed: Printed) -> Finding:
     shares, spreads = cases["poor_share"], cases["poor_share_uncertainty"]
     falls, noise = -shares.diff()[1:], np.hypot(spreads, spreads.shift())[1:]
     return Finding(
-        "The share is {:.1%} in the very bad case, {:.1%} in the good one and {:.1%} in the very "
-        "good one.".format(*shares),
+        "They are {:.1%} of the separating lines in the very bad case, {:.1%} in the good one and "
+        "{:.1%} in the very good one.".format(*shares),
         all_or_some(falls > STANDARD_ERRORS * noise),
         falls.min(),
         noise[falls.idxmin()],

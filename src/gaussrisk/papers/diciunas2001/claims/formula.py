@@ -50,7 +50,8 @@ def per_set(results: Experiments, printed: Printed) -> Finding:
     worst = rows.iloc[0]
     return Finding(
         f"For offsets from 0 to 20, eq. 19 is {rows['ratio'].min():.2f} to {worst['ratio']:.2f} "
-        f"times the per-set error. The two agree at {agrees.sum()} of {len(rows)} points.",
+        f"times the per-set error. It is within {STANDARD_ERRORS} standard errors of that at "
+        f"{agrees.sum()} of {len(rows)} points.",
         verdict(holds=agrees.all()),
         worst["ratio"],
         worst["ratio"] * worst["uncertainty"] / worst["error"],

@@ -84,7 +84,7 @@ def least_at_infinity(results: Experiments, printed: Printed) -> Finding:
     claim="The error is greatest along a curve close to m₂ = m₁ to the power 0.75.",
     printed="m₂ ≈ m₁^0.75",
     criterion=f"The m₂ of greatest error is within {_NEAR_RIDGE:.0%} of the curve at each whole "
-    "m₁ from 1 to 20; partly, if at most of them.",
+    "m₁ from 1 to 20; partly, if at more than half of them.",
     uses=("landscape",),
 )
 def ridge(results: Experiments, printed: Printed) -> Finding:

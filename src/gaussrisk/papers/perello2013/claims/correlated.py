@@ -273,8 +273,8 @@ def gamma_harmless(results: Experiments, printed: Printed) -> Finding:
     faulty = gammas(results["training"])["faulty"].unstack()
     sound, worst = faulty.max(axis=1) < 0.5, faulty.max(axis=None)
     return Finding(
-        f"At γ = {listing([f'{gamma:g}' for gamma in faulty.index])}, the samples with a "
-        f"problem are {_both(faulty, '.0%')}.",
+        f"At γ = {listing([f'{gamma:g}' for gamma in faulty.index])}, the SVM misses a point or "
+        f"splits B's region in these shares of samples: {_both(faulty, '.0%')}.",
         verdict(holds=sound.all(), partly=sound.iloc[1:].any()),
         worst,
         np.sqrt(max(worst * (1 - worst), 0.01) / results["training"].parameters.replications),

@@ -95,7 +95,7 @@ def lda_orthogonal(results: Experiments, printed: Printed) -> Finding:
 def lda_nearer_small(results: Experiments, printed: Printed) -> Finding:
     fits = fits_of(results["priors"], "lda")
     near = in_every_case(fits, fits["position"].between(1 / 3, 1 / 2))
-    measured = f"{_positions(fits)} It is in range in {tally(near)} samples."
+    measured = f"{_positions(fits)} It is between a third and a half in {tally(near)} samples."
     return share_finding(near, measured)
 
 
