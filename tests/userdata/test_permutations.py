@@ -45,3 +45,17 @@ def test_ties_and_failures_count_against_a_classifier():
 def test_a_bad_count_is_refused(count):
     with pytest.raises(gr.InputError, match="whole number from 0 to 100,000"):
         gr.compare("absent.csv", "y", permutations=count)
+
+
+@pytest.mark.parametrize(
+    ("name", "classes", "words"),
+    [
+        ("pair", np.arange(24) % 2, "within each matched set that has both"),
+        ("study subject id", np.arange(24) // 12, "each subject kept whole"),
+        ("plate no", np.arange(24) // 12, "each group kept whole"),
+    ],
+)
+def test_the_summary_says_how_groups_were_shuffled(name, classes, words):
+    frame = pd.DataFrame({"x": np.sin(np.arange(24)), name: np.arange(24) // 2, "y": classes})
+    result = gr.compare(frame, "y", group=name, classifiers="nearest-mean", permutations=1)
+    assert words in " ".join(result.sections().explanations)

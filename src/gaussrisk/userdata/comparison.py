@@ -62,9 +62,13 @@ class TableComparison:
     def features(self) -> list[str]:
         return list(self._tables["features"]["feature"])
 
+    def sections(self) -> summary.Sections:
+        """What `as_text` says but the notes, in parts for a front end to lay out."""
+        return summary.sections(self._tables)
+
     def as_text(self, *, notes: bool = True) -> str:
         """The ranking, the outlook, the verdict on normality and, if wanted, the notes."""
-        return summary.as_text(self._tables, self.notes if notes else [])
+        return summary.as_text(self.sections(), self.notes if notes else [])
 
     def as_dict(self) -> dict[str, object]:
         """The plain values that ``gaussrisk compare --json`` prints."""
@@ -74,7 +78,7 @@ class TableComparison:
         return self.as_text()
 
     def _repr_html_(self) -> str:
-        return summary.as_html(self._tables, self.notes)
+        return summary.as_html(self.sections(), self.notes)
 
 
 def compare(

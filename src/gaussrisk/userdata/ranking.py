@@ -326,7 +326,7 @@ def _table_cautions(setup: Setup) -> Iterator[str]:
         )
     if table.group:
         yield (
-            "The Gaussian model and the tests of normality use one random row of each subject. The "
+            f"The Gaussian model and the tests of normality use one random row of each {unit}. The "
             "model's errors and curves are for classifiers that are trained on one row of each."
         )
     if counts.min() < ROWS_PER_FEATURE * p:

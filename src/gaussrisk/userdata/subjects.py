@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from gaussrisk.userdata.reading.leaks import unit_named
 from gaussrisk.userdata.reading.reader import Table
 
 
@@ -14,7 +15,9 @@ def subjects_of(table: Table) -> np.ndarray:
 
 def unit_of(table: Table) -> str:
     """What messages call an independent unit."""
-    return "row" if table.groups is None else "subject" if table.group else "distinct row"
+    if table.groups is None:
+        return "row"
+    return unit_named(table.group) if table.group else "distinct row"
 
 
 def rows_by_subject(table: Table) -> np.ndarray:

@@ -4,7 +4,7 @@ import html
 import textwrap
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -21,43 +21,68 @@ _P = "p-value"
 _OUTLOOK = "Will more data help? What to expect from more rows of the same kind:"
 
 
-def as_text(tables: Mapping[str, pd.DataFrame], notes: Sequence[str] = ()) -> str:
+class Sections(NamedTuple):
+    """A comparison in words and rounded numbers, for a front end to lay out.
+
+    Control characters are shown as escapes. The ranking's first column, the place, is headed "",
+    and its last, the remarks, is headed " ".
+    """
+
+    heading: list[str]
+    ranking: pd.DataFrame
+    explanations: list[str]
+    outlook: pd.DataFrame
+    verdicts: list[str]
+    normality: list[str]
+
+
+def sections(tables: Mapping[str, pd.DataFrame]) -> Sections:
+    """Put a comparison's tables in words."""
+    return Sections(
+        heading=[*map(escape_controls, _heading(tables))],
+        ranking=_cells(tables["main"]).map(escape_controls),
+        explanations=[*map(escape_controls, _explanations(tables))],
+        outlook=_outlook_cells(tables["outlook"]),
+        verdicts=[*map(escape_controls, tables["verdicts"]["verdict"])],
+        normality=[*map(escape_controls, _verdicts(tables))],
+    )
+
+
+def as_text(parts: Sections, notes: Sequence[str] = ()) -> str:
     """The ranking, the outlook and the verdict on normality, with no final line end."""
-    cells = _cells(tables["main"]).map(escape_controls)
-    fitted = cells[tables["main"]["error"].notna()]
-    ahead, rates = _outlook_cells(tables["outlook"]), cells.columns.intersection([*_RATES, _P])
+    cells = parts.ranking
+    fitted, rates = cells[cells[""] != ""], cells.columns.intersection([*_RATES, _P])
     paragraphs = [
-        _heading(tables),
+        parts.heading,
         _aligned(cells.drop(columns=rates)),
         _aligned(fitted[["", "classifier", *rates]]) if len(fitted) else [],
-        _wrapped(" ".join(_explanations(tables))),
-        [_OUTLOOK, *_aligned(ahead)] if len(ahead) else [],
-        [line for verdict in tables["verdicts"]["verdict"] for line in _wrapped(verdict)],
-        ["How Gaussian the data looks:", *(f"  {verdict}" for verdict in _verdicts(tables))],
-        [line for note in notes for line in _wrapped(f"Note: {note}")],
+        _wrapped(" ".join(parts.explanations)),
+        [_OUTLOOK, *_aligned(parts.outlook)] if len(parts.outlook) else [],
+        [line for verdict in parts.verdicts for line in _wrapped(verdict)],
+        ["How Gaussian the data looks:", *(f"  {verdict}" for verdict in parts.normality)],
+        [escape_controls(line) for note in notes for line in _wrapped(f"Note: {note}")],
     ]
-    return "\n\n".join("\n".join(map(escape_controls, lines)) for lines in paragraphs if lines)
+    return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
 
 
-def as_html(tables: Mapping[str, pd.DataFrame], notes: Sequence[str] = ()) -> str:
+def as_html(parts: Sections, notes: Sequence[str] = ()) -> str:
     """The same for a notebook. The classes keep its formula renderer off dollar signs in names."""
 
     def tagged(tag: str, lines: Sequence[str]) -> str:
         return "".join(f"<{tag}>{html.escape(escape_controls(line))}</{tag}>" for line in lines)
 
-    cells = _cells(tables["main"]).map(escape_controls)
-    ahead, outlook = _outlook_cells(tables["outlook"]), ""
-    if len(ahead):
-        outlook = tagged("p", [_OUTLOOK]) + ahead.to_html(index=False, border=0)
-        outlook += f"<ul>{tagged('li', list(tables['verdicts']['verdict']))}</ul>"
+    outlook = ""
+    if len(parts.outlook):
+        outlook = tagged("p", [_OUTLOOK]) + parts.outlook.to_html(index=False, border=0)
+        outlook += f"<ul>{tagged('li', parts.verdicts)}</ul>"
     return (
         '<div class="tex2jax_ignore mathjax_ignore">'
-        + tagged("p", ["; ".join(_heading(tables)) + "."])
-        + cells.to_html(index=False, border=0)
-        + tagged("p", [" ".join(_explanations(tables))])
+        + tagged("p", ["; ".join(parts.heading) + "."])
+        + parts.ranking.to_html(index=False, border=0)
+        + tagged("p", [" ".join(parts.explanations)])
         + outlook
         + tagged("p", ["How Gaussian the data looks:"])
-        + f"<ul>{tagged('li', _verdicts(tables))}</ul>"
+        + f"<ul>{tagged('li', parts.normality)}</ul>"
         + (f"<p><b>Notes</b></p><ul>{tagged('li', notes)}</ul>" if notes else "")
         + "</div>"
     )
@@ -184,9 +209,12 @@ def _explanations(tables: Mapping[str, pd.DataFrame]) -> Iterator[str]:
         yield f"The first two errors take {positive} to be {method['prevalence']:g} of new cases."
     if "p_value" in main:
         shuffles = counted(tables["shuffles"]["shuffle"].max(), "shuffle")
-        whole = "" if method["unit"] == "row" else f", each {method['unit']} kept whole"
+        unit, how = method["unit"], ""
+        if unit != "row":
+            mixed = tables["normality"]["subjects"].sum() > method["subjects"]
+            how = f", within each {unit} that has both" if mixed else f", each {unit} kept whole"
         yield (
-            f"A p-value sets the balanced error against {shuffles} of the classes{whole}. It does "
+            f"A p-value sets the balanced error against {shuffles} of the classes{how}. It does "
             "not allow for choosing the best of several classifiers."
         )
     if main["model_error"].notna().any():

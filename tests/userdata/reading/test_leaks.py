@@ -110,3 +110,12 @@ def test_a_measurement_that_predicts_the_class_is_no_batch(frame, name):
 def test_rows_that_are_mostly_holes_are_not_copies(frame):
     frame.loc[::6, ["a", "b"]] = np.nan
     assert read_table(frame, "status").groups is None
+
+
+def test_long_whole_numbers_are_pointed_out_only_where_no_name_says_what_they_are(read):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": rng.normal(size=40), "income": rng.integers(10**5, 10**6, 40)})
+    frame["status"] = np.arange(40) % 2
+    assert read(frame.to_csv(index=False)).notes == ()
+    table = read(frame.to_csv(index=False, header=False), 3)
+    assert (table.X.shape[1], table.notes[-1].options) == (2, {"exclude": ["column 2"]})

@@ -165,6 +165,20 @@ def _unnamed_rows_note(grid: Grid, column: int, rows: NDArray[np.int64]) -> str:
     )
 
 
+def unit_named(column: str) -> str:
+    """What messages call the rows that share a value in the column of subjects."""
+    words = name_words(column)
+    if _PAIR_NAME.fullmatch(words):
+        return "matched set"
+    is_subject = any(pattern.fullmatch(words) for pattern, _ in _SUBJECT_NAMES)
+    return "group" if _names_batches(words) and not is_subject else "subject"
+
+
+def _names_batches(name: str) -> bool:
+    words = name.split()
+    return any(map(_BATCH.fullmatch, words)) and not any(map(_MEASURE.fullmatch, words))
+
+
 def subject_codes(grid: Grid, column: int, asked: bool, notes: list[str]) -> NDArray[np.int64]:
     """Number the subjects. A row that names none is a subject of its own."""
     codes = value_codes(grid.cells[:, column])
@@ -174,9 +188,7 @@ def subject_codes(grid: Grid, column: int, asked: bool, notes: list[str]) -> NDA
             raise InputError(note)
         notes.append(note)
         codes[unnamed] = codes.max() + 1 + np.arange(unnamed.sum())
-    words = name_words(grid.names[column])
-    unit = "matched set" if _PAIR_NAME.fullmatch(words) else "subject"
-    unit = "group" if _BATCH.fullmatch(words) else unit
+    unit = unit_named(grid.names[column])
     sizes = f"{counted(codes.max() + 1, unit)} in {len(codes):,} rows"
     note = f"Column {grid.title(column)} names {sizes}, so a {unit}'s rows stay together."
     off = f" If the rows are independent, give {option('group', ' none')}."
@@ -195,8 +207,7 @@ def batch_notes(
     notes: list[str] = []
     has_words = np.ravel(readings["word"].any(axis=0))
     for column in np.flatnonzero(whole_columns(readings) | has_words).tolist():
-        cells, words = grid.cells[:, column], name_words(grid.names[column]).split()
-        named = any(map(_BATCH.fullmatch, words)) and not any(map(_MEASURE.fullmatch, words))
+        cells, named = grid.cells[:, column], _names_batches(name_words(grid.names[column]))
         if has_words[column] and not named:  # such as 'run A' or 'plate3'
             named = all(_BATCH.fullmatch(re.split(r"[\W\d_]", c.lower())[0]) for c in cells[:20])
         if not named or column in (grid.label, subjects):
@@ -261,7 +272,7 @@ def join_groups(*numberings: NDArray[np.int64] | None) -> NDArray[np.int64] | No
 
 
 def giveaways(X: NDArray[np.float64], y: NDArray[np.int64], names: Sequence[str]) -> list[str]:
-    """Note each feature that decides the class, follows the rows' order, or is a time."""
+    """Note each feature that decides the class, or may be an ID or a follow-up time."""
     n, p = X.shape
     is_follow_up = np.array([bool(_FOLLOW_UP.fullmatch(name_words(name))) for name in names])
     first, second = X[y == 0], X[y == 1]
@@ -275,12 +286,17 @@ def giveaways(X: NDArray[np.float64], y: NDArray[np.int64], names: Sequence[str]
     ends = [end.reduce(rows, axis=0) for rows in (first, second) for end in (np.fmin, np.fmax)]
     decides |= (ends[0] == ends[1]) & (ends[2] == ends[3])
     rises = ~decides & (n >= 20) & (np.diff(X, axis=0) > 0).all(axis=0)
+    is_long = np.fmin.reduce(X, axis=0) >= 100_000
+    is_long &= is_long.sum() == 1
+    for i in np.flatnonzero(is_long & ~rises):  # only a name could tell it from an amount
+        is_long[i] = bool(re.fullmatch(r"column \d+", names[i])) and not (X[:, i] % 1 > 0).any()
     signs = (
         (
             decides,
             "separates the classes by itself. If it defines them, or restates them",
         ),
         (rises, "rises from each row to the next. If it is an ID or time"),
+        (is_long & ~rises, "has no name, and long whole numbers. If they are IDs"),
         (is_follow_up, "is named like a follow-up time. If it is known only with the class"),
     )
     notes = []
