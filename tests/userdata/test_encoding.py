@@ -122,3 +122,10 @@ def test_a_pilot_takes_one_row_of_each_subject(frame):
     assert "one was drawn for each value of 'who'" in pilot.notes[-1]
     with pytest.raises(gr.InputError, match="too few for 4 parameters"):
         read_pilot(frame.assign(batch=np.arange(N) // 30), "status", group="batch")
+
+
+def test_from_pilot_has_no_options_so_its_advice_names_the_command(frame):
+    X = frame.drop(columns="status").assign(id=range(len(frame)))
+    notes = " ".join(frame_pilot(X, frame["status"]).notes)
+    assert "--features (an option of gaussrisk samples-needed --pilot)" in notes
+    assert "in Python" not in notes

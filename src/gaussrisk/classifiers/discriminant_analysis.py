@@ -365,9 +365,9 @@ class QDA(_Discriminant):
         return embed(rule, np.flatnonzero(varying), len(varying))
 
     def _singular(self, k: int, cause: str) -> InputError:
+        remedy = "raise shrinkage" if self.shrinkage else "set shrinkage, as in qda:shrinkage=0.1"
         return InputError(
-            f"Class {self._class(k)} {cause}, so its covariance is singular. "
-            f"Use lda, or {'raise' if self.shrinkage else 'set'} shrinkage."
+            f"Class {self._class(k)} {cause}, so its covariance is singular. Use lda, or {remedy}."
         )
 
 
@@ -395,7 +395,7 @@ def _check_width(p: int) -> None:
 def _warn_of_pseudo_inverse(cause: str) -> None:
     _warn(
         f"The pooled covariance is singular, so lda uses its pseudo-inverse: {cause}. "
-        "Set shrinkage, or leave features out."
+        "Set shrinkage, as in lda:shrinkage=auto, or leave features out."
     )
 
 

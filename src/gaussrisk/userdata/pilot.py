@@ -11,7 +11,7 @@ from gaussrisk.errors import InputError
 from gaussrisk.gaussian.classes import GaussianClasses
 from gaussrisk.text import counted, listing, quote
 from gaussrisk.userdata.encoding import encoded
-from gaussrisk.userdata.reading.notes import option
+from gaussrisk.userdata.reading.notes import for_pilot_command, option
 from gaussrisk.userdata.reading.reader import Source, read_table
 from gaussrisk.userdata.subjects import one_row_each
 
@@ -102,4 +102,8 @@ def frame_pilot(X: Any, y: ArrayLike) -> PilotTable:
     label = "class"
     while label in {str(name).strip().casefold() for name in (*frame.columns, *frame.index.names)}:
         label += " label"
-    return read_pilot(frame.assign(**{label: labels}), label)
+    try:
+        pilot = read_pilot(frame.assign(**{label: labels}), label)
+    except InputError as error:
+        raise InputError(for_pilot_command(str(error))) from None
+    return replace(pilot, notes=tuple(map(for_pilot_command, pilot.notes)))

@@ -66,9 +66,26 @@ def test_a_code_is_used_as_it_is_and_the_advice_blanks_it_and_nothing_else(frame
     assert "--missing" not in " ".join(blanked.notes)
 
 
-def test_one_far_code_is_enough(frame):
-    frame.loc[5, "z"] = -999
-    assert advised(read_table(frame, "status")) == ["-999"]
+@pytest.mark.parametrize(("column", "code"), [("z", -999), ("z", -99), ("grade", 99)])
+def test_one_far_code_is_enough(frame, column, code):
+    frame.loc[5, column] = code
+    assert advised(read_table(frame, "status")) == [str(code)]
+
+
+@pytest.mark.parametrize(("word", "holes"), [("4+", 0), ("3a", 0), ("unknown", 5)])
+def test_a_rare_grade_among_a_few_numbers_is_no_hole(frame, word, holes):
+    frame["grade"] = frame["grade"].astype(object).mask(frame.index < 5, word)
+    table = read_table(frame, "status")
+    assert np.isnan(table.X).sum() == holes
+    assert (word in table.levels.get(2, ())) == (not holes)
+
+
+def test_a_category_with_one_row_is_named_and_can_be_blanked(frame):
+    frame["smoker"] = ["yess", *["no", "yes", "yes"] * (N // 3)]
+    assert "teaches nothing: 'yess' in 'smoker'." in read_table(frame, "status").notes[-1]
+    table = read_table(frame, "status", missing="yess")
+    assert table.levels == {3: ("yes", "no")}
+    assert "teaches nothing" not in " ".join(table.notes)
 
 
 def test_a_zero_that_is_plainly_a_code_makes_a_nearer_one_suspect(frame):

@@ -30,6 +30,7 @@ _FREE_TEXT_NAME = re.compile(r"(.* )?(comments?|notes?|remarks?|description|free
 _DATE = re.compile(
     r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ]\w{1,9}[-/. ]\d{2,4}|\d\d?:\d\d)\b.*|\d{4}-\d\d-\d\dT.*"
 )
+_GRADE = re.compile(r"\d+ ?(\+|[a-d]|[-–] ?\d+|or more)", re.IGNORECASE)
 _EXPLANATIONS = {
     "mixed": " Each has numbers and many words. If the words stand for no value, name them with "
     f"{option('missing')}.",
@@ -137,7 +138,11 @@ def choose_features(
         categories, reason, filled = None, None, numbers[column]
         if column in grid.dates:
             reason = "date"
-        elif is_text[column] or column in grid.categorical:
+        elif (
+            is_text[column]
+            or column in grid.categorical
+            or (words[column] and _is_graded(grid, readings, column))
+        ):
             categories = _categories(grid.cells[:, column], column in grid.categorical)
             filled = (categories.codes >= 0).sum()
             reason = _unusable(categories, grid.names[column], y, listed) if filled else "empty"
@@ -161,6 +166,12 @@ def choose_features(
         else:
             chosen[column] = categories
     return chosen
+
+
+def _is_graded(grid: Grid, readings: NDArray[np.void], column: int) -> bool:
+    """Whether a few numbers and their words are grades, as in 1, 2, 3+, and so none is missing."""
+    words = set(grid.column(column, readings["word"][:, column]).tolist())
+    return any(map(_GRADE.fullmatch, words)) and value_codes(grid.cells[:, column]).max() < 10
 
 
 def _categories(cells: NDArray, declared: bool) -> Categories:
@@ -249,6 +260,17 @@ def category_notes(grid: Grid, categorical: dict[int, Categories]) -> list[str]:
     ]
     if respelt:
         notes.append(f"Letter case and spacing do not tell categories apart in {listing(respelt)}.")
+    single = [
+        f"{quote(own.levels[code])} in {grid.title(i)}"
+        for i, own in categorical.items()
+        for code in np.flatnonzero(np.bincount(own.codes + 1)[1:] == 1)
+    ]
+    if single:
+        text = (
+            f"A category with one row costs a parameter and teaches nothing: {listing(single)}. "
+            f"Correct a slip in the table, or blank it with {option('missing')}."
+        )
+        notes.append(Note(text, missing=[]))
     return notes
 
 

@@ -201,7 +201,7 @@ def _likely_codes(values: NDArray[np.float64], columns: int) -> list[float]:
             scale = max(np.mean(top - top[0]), step)
             likely = count * gap / scale > _SURPRISE + math.log(columns) and gap > 2 * step
             likely &= gap > np.ptp(others) / (10 if abs(code) > 9 else 2)
-            likely &= count > 1 or abs(code) > 99
+            likely &= count > 1 or abs(code) > 99 or gap > 5 * np.ptp(others)
         if likely:
             found.append(code)
     return found
