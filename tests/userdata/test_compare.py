@@ -135,6 +135,8 @@ def test_a_classifier_that_cannot_be_fitted_is_reported_and_the_rest_go_on():
     assert 0 < lda["cv_error"] < 0.5 < lda["auc"]
     assert qda["cv_error"] is qda["auc"] is None
     assert "collinear" in qda["failure"]
+    assert (lda["reliable"], qda["reliable"]) == (True, False)
+    assert result.sections().ranking[" "].iloc[1] == "could not be fitted"
     assert "qda: could not be fitted" in notes
     assert "optimistic" in notes
     assert "could not be fitted" in compare(frame, "qda")[2].as_text(notes=False)

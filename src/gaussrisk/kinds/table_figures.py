@@ -121,7 +121,7 @@ def _rates(name: str) -> FigureInfo:
             _draw_estimates(ax, results, column, f"{column}_uncertainty")
             ax.set_xlabel(label)
         _label_classifiers(axes[0], results, {})
-        if not main["reliable"].all():
+        if not main.dropna(subset="error")["reliable"].all():
             legend_below(figure)
         return figure
 

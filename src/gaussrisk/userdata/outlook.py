@@ -198,8 +198,8 @@ def _verdict(spec: ClassifierSpec, rows: pd.DataFrame, tested: CrossValidation, 
             f"than {SLIGHT} in AUC or error."
         )
     worth = gain >= WORTH_HAVING or error >= now["error"] / 3
-    adds = "" if math.isnan(auc) else f"add about {auc:z.3f} to its AUC and "
+    gains = {f"add about {auc:.3f} to its AUC": auc, f"take about {error:.3f} off its error": error}
     return (
         f"For {title}, more rows {'are worth having' if worth else 'would help a little'}: four "
-        f"times as many should {adds}take about {error:z.3f} off its error."
+        f"times as many should {' and '.join(text for text in gains if gains[text] > 0)}."
     )

@@ -80,7 +80,7 @@ _UNMEASURED = {
     "sensitivity_uncertainty": math.nan,
     "specificity": math.nan,
     "specificity_uncertainty": math.nan,
-    "reliable": True,
+    "reliable": False,
 }
 """The columns of the ranking, as they stand for a classifier that could not be fitted."""
 
@@ -196,9 +196,10 @@ def measure(setup: Setup, classifier: ClassifierSpec) -> dict[str, pd.DataFrame]
         }
     notes = [*whole.notes, *_classifier_cautions(trainer, setup.numeric, tested)]
     used = trainer.counts_used(np.bincount(table.y)).sum()
-    row |= _cross_validated_columns(tested) | _model_columns(setup, trainer, tested.error, notes)
+    modelled = _model_columns(setup, trainer, tested.error, notes)
+    row |= _cross_validated_columns(tested) | modelled
     row["subsample"] = used if used < len(table.y) else 0
-    row["reliable"] = bool(row["reliable"]) and _scarce_class(table) is None
+    row["reliable"] = bool(modelled.get("reliable", True)) and _scarce_class(table) is None
     return {
         "errors": pd.DataFrame([row]),
         "folds": pd.DataFrame({"classifier": title, "error": tested.fold_errors.ravel()}),

@@ -151,7 +151,7 @@ def _cells(main: pd.DataFrame) -> pd.DataFrame:
     for place, row in zip(main["error"].rank(method="min"), _records(main), strict=True):
         remarks = {
             "could not be fitted": row["failure"],
-            "not reliable": not row["reliable"],
+            "not reliable": not (row["reliable"] or row["failure"]),
             "errors disagree": row["disagree"],
             f"subsample of {row['subsample']:,}": row["subsample"],
             "not converged": row["unconverged_fits"],
