@@ -117,7 +117,9 @@ def main() -> None:
     every = pd.DataFrame(results)
     print(f"Mean absolute miss at {4 * given.rows} rows, from {given.pilots} pilots a table")
     for keys in (["metric", "classifier"], ["metric", "classifier", "table"]):
-        print(every.groupby(keys).mean(numeric_only=True).round(3).to_string(), end="\n\n")
+        means = every.groupby(keys).mean(numeric_only=True)
+        means["nearer by"] = 1 - means["outlook"] / means[["no change", "power law"]].min(axis=1)
+        print(means.round(3).to_string(), end="\n\n")
     print(f"The outlook adds at most {max(times):.0%} to compare's time for one classifier.")
     print(f"For the default classifiers on the whole last table: {added_time(frame, None):.0%}.")
 

@@ -288,7 +288,7 @@ def giveaways(X: NDArray[np.float64], y: NDArray[np.int64], names: Sequence[str]
     rises = ~decides & (n >= 20) & (np.diff(X, axis=0) > 0).all(axis=0)
     is_long = np.fmin.reduce(X, axis=0) >= 100_000
     is_long &= is_long.sum() == 1
-    for i in np.flatnonzero(is_long & ~rises):  # only a name could tell it from an amount
+    for i in np.flatnonzero(is_long).tolist():  # only a name could tell it from an amount
         is_long[i] = bool(re.fullmatch(r"column \d+", names[i])) and not (X[:, i] % 1 > 0).any()
     signs = (
         (
