@@ -13,8 +13,6 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-import gaussrisk
-
 PACKAGE = "gaussrisk"
 _STAGES = ("grid", "exact", "simulation", "comparison", "tables", "figures", "claims", "report")
 
@@ -82,7 +80,7 @@ def _git(root: Path, *arguments: str) -> str:
 
 
 def _versions() -> dict[str, str]:
-    versions = {PACKAGE: gaussrisk.__version__, "python": platform.python_version()}
+    versions = {PACKAGE: metadata.version(PACKAGE), "python": platform.python_version()}
     for requirement in metadata.requires(PACKAGE) or ():
         if "extra ==" not in requirement:
             name = re.split(r"[^\w.-]", requirement)[0]

@@ -250,9 +250,9 @@ def gamma_support(results: Experiments, printed: Printed) -> Finding:
         for name in ("support_vectors", "support_vectors_uncertainty")
     )
     ratios = counts.iloc[1] / counts.iloc[0]
-    least = (ratios - 1).abs().idxmin()
+    least, (low, high) = (ratios - 1).abs().idxmin(), counts.index
     return Finding(
-        "At γ = {:g} and {:g} their mean number is {}.".format(*counts.index, _both(counts, ".0f")),
+        f"At γ = {low:g} and {high:g} their mean number is {_both(counts, '.0f')}.",
         all_or_some((ratios - 1).abs() >= 0.5),
         ratios[least],
         ratios[least] * np.linalg.norm(noise[least] / counts[least]),
