@@ -242,4 +242,4 @@ def _as_text(plan: SampleSize, classifier: str) -> str:
             f"{row.keep:>8,}  {row.value:.4f} ± {row.uncertainty:.4f}{'  best' * row.best}"
             for row in plan.keep_curve.dropna().itertuples()
         ]
-    return "\n".join([*lines, "", textwrap.fill(plan.summary, 88)])
+    return "\n".join([*lines, "", textwrap.fill(plan.summary, 88, break_on_hyphens=False)])

@@ -47,4 +47,4 @@ def validation_size(as_json: bool, **settings: Any) -> None:
     click.echo(f"Subjects: {size.total:,}, with about {size.events:,} events")
     for name, needed in size.by_measure.items():
         click.echo(f"  {needed:>{len(f'{size.total:,}')},} for {validation.MEASURES[name]}")
-    click.echo(f"\n{textwrap.fill(size.summary, 88)}")
+    click.echo(f"\n{textwrap.fill(size.summary, 88, break_on_hyphens=False)}")

@@ -19,9 +19,9 @@ from gaussrisk.planning.riley import MARGIN, OPTIMISM, SHRINKAGE
 from gaussrisk.text import counted, listing, telling_digits
 
 _OTHER_PREDICTORS = (
-    "In simulations, skewed and common binary predictors needed no more subjects than Gaussian "
-    "ones. Binary predictors that are present in under 5% of subjects made the calibration vary "
-    "more between studies, so with those this size may be too small."
+    "In simulations, skewed and common binary predictors changed the size for a given "
+    "calibration slope by less than a tenth. Rare binary predictors can raise it by much more, so "
+    "this size may be too small if any is present in under 5% of subjects."
 )
 """What benchmarks/logistic_predictors.py finds."""
 
@@ -64,7 +64,8 @@ def writer_for(plan: SampleSize, fewest: int) -> Callable[[float], str]:
     """Writes the metric's values, with the digits that tell this plan's values apart."""
     values = [plan.achieved.value, *plan.spread]
     digits = telling_digits(values if plan.pilot_interval else [*values, plan.goal.best], fewest)
-    return lambda value: f"{value:#.{digits}g}"
+    style = "f" if plan.goal.record.is_two_sided else "g"  # as many decimals on either side of 1
+    return lambda value: f"{value:#.{digits}{style}}"
 
 
 def size_range(interval: tuple[float, float]) -> str:

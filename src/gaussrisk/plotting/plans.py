@@ -40,7 +40,9 @@ def _draw_level(ax: Axes, plan: SampleSize, is_promised: bool) -> None:
         edges = [(0, 1), (sum(goal.band), -1)] if goal.band else [(0, 1)]
         for shift, sign in edges:
             if goal.assurance:
-                label = f"{'holds' if goal.band else 'reached in'} {percent(goal.assurance)}"
+                label = (
+                    f"{'band that holds' if goal.band else 'reached in'} {percent(goal.assurance)}"
+                )
                 ax.plot(sizes, shift + sign * curve["assured"], color=_ASSURED, label=label)
             ax.axhline(shift + sign * goal.target, color=_TARGET, linewidth=1, label="target")
     best = "best at the pilot's estimate" if plan.pilot_interval else "best under the model"
