@@ -15,7 +15,7 @@ from click.testing import CliRunner
 from ruamel.yaml import YAML
 
 import gaussrisk as gr
-from gaussrisk.app import display, offsets, plan, plane, presets, table
+from gaussrisk.app import display, offsets, plan, plane, presets, table, uploads
 from gaussrisk.app.form import Form, Upload
 from gaussrisk.cli import main
 from gaussrisk.evaluation.metrics import METRICS
@@ -103,6 +103,15 @@ def test_the_command_shown_gives_the_same_ranking(save, assay):
     assert "lda:shrinkage=auto" in printed
     assert downloaded(page, "summary.txt").startswith(printed.rstrip())
     assert all(estimate in words(page) for estimate in re.findall(r"[\d.]+ ± [\d.]+", printed))
+
+
+def test_a_table_without_a_header_is_ranked_by_the_label_that_its_menu_offers(assay):
+    upload = Upload("bare.csv", assay.to_csv(index=False, header=False).encode())
+    label = re.search(r'value="([^"]+)" data-classes', answered(uploads.column_menus, {}, upload))[
+        1
+    ]
+    page = answered(table.answer, {"label": label, "classifiers": "lda"}, upload)
+    assert "well (40) and sick (40)" in page
 
 
 def test_a_class_named_as_a_formula_stays_text_in_a_download(save, assay):

@@ -40,7 +40,7 @@ _STRENGTHS = {
     "r2": "A Cox-Snell R²",
     "delta": "A Mahalanobis distance",
 }
-_AIMS = {"target": "Reach a value", "tolerance": "Come close to the best possible"}
+_AIMS = {"target": "Reach a value", "tolerance": "Be within a tolerance of the best"}
 _DESIGNS = {
     "usual": "As is usual for the measure",
     "cohort": "As they come, in a cohort",
@@ -119,7 +119,7 @@ def _population() -> Tag:
         when(
             "strength",
             "r2",
-            number("r2", "Anticipated R²", 0.17, "Cox and Snell's, not Nagelkerke's."),
+            number("r2", "Anticipated R²", 0.18, "Cox and Snell's, not Nagelkerke's."),
         ),
         when(
             "strength",
@@ -141,7 +141,14 @@ def _population() -> Tag:
     ]
     return group(
         "What you know",
-        ticks("source", "Plan from", _SOURCES, ["published"], "radio"),
+        ticks(
+            "source",
+            "Plan from",
+            _SOURCES,
+            ["published"],
+            "radio",
+            "A pilot is a small sample of the same measurements.",
+        ),
         when("source", "published", published),
         when("source", "pilot", pilot),
     )
@@ -154,7 +161,14 @@ def _goal() -> Tag:
             metric,
             when("aim", "target", number("target", "Target", target, help)),
             when(
-                "aim", "tolerance", number("tolerance", "Distance from the best", tolerance, help)
+                "aim",
+                "tolerance",
+                number(
+                    "tolerance",
+                    "Tolerance",
+                    tolerance,
+                    "How far the measure may be from its best value.",
+                ),
             ),
         )
         for metric, (_, target, tolerance, help) in _METRICS.items()
@@ -173,7 +187,7 @@ def _goal() -> Tag:
             {key: own[0] for key, own in _METRICS.items()},
             "Of the fitted model, on new subjects.",
         ),
-        select("aim", "Aim", _AIMS, "From a pilot, coming close is the safer aim."),
+        select("aim", "Aim", _AIMS, "From a pilot, a tolerance is the safer aim."),
         values,
         when(
             "metric",
@@ -278,8 +292,6 @@ def answer(form: Form, report: Report) -> Answer:
             raise gr.InputError(Note(message, **named | fault.options)) from None
     name = classifiers.menu_names()[model.partition(":")[0]]
     size, shown = _size(plan), headlines.figures(plan)
-    if not plan.cohort and len(set(plan.interval)) > 1:
-        shown["Cases that the simulation's noise allows"] = "{:,} to {:,}".format(*plan.interval)
     if plan.keep_curve is not None:
         shown["Best number of predictors to keep"] = f"{plan.keep:,}"
     content = TagList(
@@ -311,7 +323,7 @@ def _goal_options(form: Form) -> dict[str, Any]:
     metric, aim = form.choice("metric", _METRICS), form.choice("aim", _AIMS)
     options = {
         "metric": metric,
-        aim: form.number(aim, "the target" if aim == "target" else "the distance from the best"),
+        aim: form.number(aim, f"the {aim}"),
         "specificity": form.number("specificity", "the specificity", None),
         "assurance": form.number("assurance", "the assurance", None),
     }

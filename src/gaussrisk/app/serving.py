@@ -2,7 +2,9 @@
 
 import asyncio
 import gc
+import signal
 import socket
+import sys
 import threading
 from collections.abc import Callable
 
@@ -37,6 +39,7 @@ def serve(host: str, port: int, announce: Callable[[str], object]) -> None:
             f"Cannot listen on {host}, port {port}: {reason}. Give another --port or --host."
         ) from None
     shown = "localhost" if host in ("0.0.0.0", "::", "") else f"[{host}]" if ":" in host else host
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that temporary folders are removed
     with listener:
         asyncio.run(
             _run(listener, lambda: announce(f"http://{shown}:{listener.getsockname()[1]}/"))

@@ -38,7 +38,7 @@ def inputs() -> TagList:
                 "keep",
                 "Features to select",
                 None,
-                "Each fit keeps this many, chosen on its own rows (keep).",
+                "Each fit keeps this many, chosen on its own rows.",
                 1,
             ),
             [

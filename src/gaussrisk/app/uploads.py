@@ -84,15 +84,19 @@ def column_menus(form: Form, report: Report) -> Answer:
     options = table_options(form)
     columns = gr.table_columns(form.file(), sheet=options["sheet"], transpose=options["transpose"])
 
+    # Without a header, the reader calls the columns "column 1" and so on, and takes their numbers.
+    has_header = any(name != f"column {k}" for k, name in enumerate(columns, 1))
+    values = {name: name if has_header else name.removeprefix("column ") for name in columns}
+
     def some(names: list[str]) -> list[str]:
         half = _MOST_CHOICES // 2
         return names if len(names) <= _MOST_CHOICES else names[:half] + names[-half:]
 
-    likely = some([name for name, values in columns.items() if len(values) > 1])
-    others = some([name for name, values in columns.items() if len(values) <= 1])
+    likely = some([name for name, classes in columns.items() if len(classes) > 1])
+    others = some([name for name, classes in columns.items() if len(classes) <= 1])
     labels = [
         tags.optgroup(
-            [tags.option(n, value=n, data_classes=json.dumps(columns[n])) for n in names],
+            [tags.option(n, value=values[n], data_classes=json.dumps(columns[n])) for n in names],
             label=title,
         )
         for title, names in (("With a few values", likely), ("Other columns", others))
@@ -100,8 +104,11 @@ def column_menus(form: Form, report: Report) -> Answer:
     ]
     label = tags.select(tags.option("Choose…", value=""), labels, name="label")
     subjects = {"": "Detect it", "none": "None: the rows are independent"}
+    help = "The column that holds each subject's class or outcome."
+    if not likely:
+        help += " If the subjects are in columns, say so under “How the table is read”."
     menus = TagList(
-        controls.field("Label", label, "The column that holds each subject's class or outcome."),
+        controls.field("Label", label, help),
         controls.select(
             "positive", "Cases", {"": "Detect them"}, "The class with the condition (--positive)."
         ),
@@ -111,7 +118,7 @@ def column_menus(form: Form, report: Report) -> Answer:
         controls.select(
             "group",
             "Column of subjects",
-            subjects | {name: name for name in some(list(columns)) if name != "none"},
+            subjects | {values[name]: name for name in some(list(columns)) if name != "none"},
             "If a subject, pair or site has several rows (--group).",
         ),
     )

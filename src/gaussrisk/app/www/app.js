@@ -59,6 +59,13 @@ function followNumber(slider) {
   slider.value = value;
 }
 
+// While the start of the answer is out of view, the style sheet shows its gist by the inputs.
+function locateAnswer() {
+  const page = document.querySelector("[data-page]:not([hidden])");
+  const { top } = page.querySelector(".answers").getBoundingClientRect();
+  page.dataset.answerIs = top < -40 ? "above" : top > 0.65 * innerHeight ? "below" : "here";
+}
+
 function refresh(form) {
   const page = pageOf(form);
   applyConditions(form);
@@ -81,6 +88,7 @@ function refresh(form) {
     panel.style.minHeight = isSettled ? "" : panel.dataset.height ?? "";
     if (isSettled && panel.offsetHeight) panel.dataset.height = `${panel.offsetHeight}px`;
   }
+  locateAnswer();
   if (!page.hidden && form.dataset.query !== query) {
     form.dataset.query = query;
     form.dispatchEvent(new Event("changed"));
@@ -204,11 +212,12 @@ for (const form of all("form")) {
   form.addEventListener("change", ({ target }) => target.type === "range" && target.scrollIntoView({ block: "nearest" }));
   page.addEventListener("click", (event) => event.target.closest("button") && pressed(event.target.closest("button"), page));
   new MutationObserver(() => refresh(form)).observe(page, { childList: true, subtree: true });
-  const watch = ([top]) => page.classList.toggle("is-answer-in-view", top.isIntersecting);
-  new IntersectionObserver(watch).observe(page.querySelector(".status"));
+  
 }
 document.documentElement.lang = "en";
 fill(planForm, Object.fromEntries(new URLSearchParams(location.search)));
 addEventListener("hashchange", route);
+addEventListener("scroll", locateAnswer);
+addEventListener("resize", locateAnswer);
 $(document).on("shiny:disconnected", () => (document.getElementById("ended").hidden = false));
 route();
