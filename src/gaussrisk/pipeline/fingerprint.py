@@ -17,7 +17,7 @@ _FINDS_MODULES = re.compile(rb"\b(import_module|iter_modules|walk_packages|__imp
 _DISPATCHERS = {PACKAGE / "kinds" / f"{name}.py" for name in ("base", "results", "running")}
 """These import only the module of an experiment's kind, which the plan names."""
 _CLASSIFIERS = PACKAGE / "classifiers"
-_MAKE_NO_CLASSIFIER = (_CLASSIFIERS / "spec.py", PACKAGE / "gaussian", PACKAGE / "pipeline")
+_CHOOSE_NO_CLASSIFIER = (_CLASSIFIERS, PACKAGE / "gaussian", PACKAGE / "pipeline")
 
 
 def digest(value: Any) -> str:
@@ -119,7 +119,7 @@ def _needed_by(file: Path) -> list[Path]:
     chooses_at_run_time = file.parent != PACKAGE and file not in _DISPATCHERS
     if _FINDS_MODULES.search(source := file.read_bytes()) and chooses_at_run_time:
         needed += set(files_under(file.parent)) - classifier_modules().keys()
-    if not any(map(file.is_relative_to, _MAKE_NO_CLASSIFIER)):
+    if file in classifier_modules() or not any(map(file.is_relative_to, _CHOOSE_NO_CLASSIFIER)):
         needed += _classifiers_named(source)
     if file == PACKAGE / "gaussian" / "classes.py":  # no job calls `from_pilot`, which reads tables
         return [path for path in needed if "userdata" not in path.relative_to(PACKAGE).parts]
