@@ -3,7 +3,10 @@
 import os
 import py_compile
 import shutil
+import sys
 import time
+from contextlib import closing
+from importlib import import_module, invalidate_caches
 from pathlib import Path
 
 import pandas as pd
@@ -12,6 +15,7 @@ from scipy.stats import norm
 
 from gaussrisk.pipeline.fingerprint import library_version
 from gaussrisk.pipeline.records import Record
+from gaussrisk.pipeline.workers import Workers
 
 STUDY = """\
 experiments:
@@ -29,6 +33,11 @@ from sklearn.dummy import DummyClassifier
 HERE = Path(__file__).parent
 sys.path.insert(0, str(HERE.parents[1] / "elsewhere"))
 import helper
+
+try:
+    import extras
+except ImportError:
+    extras = None
 
 (HERE / "imported").write_text("")
 SETTINGS = json.loads((HERE / "settings.json").read_text())
@@ -85,6 +94,7 @@ def run(new_run):
         ("elsewhere/helper.py", "SHIFT = 1", "helper.py"),
         ("elsewhere/late.py", "SHIFT = 1", "late.py"),
         ("site-packages/shifts-1.dist-info/METADATA", "Name: shifts\nVersion: 2\n", "of shifts"),
+        ("site-packages/extras-1.dist-info/METADATA", "Name: extras\nVersion: 1\n", "of extras"),
     ],
 )
 def test_a_copy_is_current_until_something_that_it_used_changes(
@@ -95,7 +105,9 @@ def test_a_copy_is_current_until_something_that_it_used_changes(
     used = Record.load(copy / "results/small/internal/mine/records/comparison-0.json").used
     library_version.cache_clear()
     assert used.changed(copy / "config") is None
+    (copy / file).parent.mkdir(exist_ok=True)
     (copy / file).write_text(text)
+    invalidate_caches()
     library_version.cache_clear()
     assert used.changed(copy / "config").endswith(named)
 
@@ -114,6 +126,18 @@ def test_an_edit_of_the_module_itself_reruns_what_used_it(run):
     module = run.folder / "config/own/__init__.py"
     module.write_text(module.read_text().replace("shift + extra", "99"))
     assert finish(run) == ({"mine"}, error_at(99))
+
+
+def test_every_job_imports_a_users_module_itself_whatever_its_name(tmp_path, monkeypatch):
+    """Only then does each job see the files that the module reads as it is imported."""
+    (tmp_path / "sklearn_models.py").touch()
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def imports_it():
+        return "sklearn_models" not in sys.modules and bool(import_module("sklearn_models"))
+
+    with closing(Workers(imports_it)) as workers:
+        assert [workers.call(), workers.call()] == [True, True]
 
 
 def test_a_classifiers_workers_end_with_their_job(new_run):

@@ -15,7 +15,7 @@ COUNTING_THREADS = """\
 import os, threading
 os.register_at_fork(before=lambda: print("threads at a fork:", threading.active_count()))
 """
-HANDLER = "\nonsuccess:\n    print('my handler')\n"
+HANDLER = "\nonsuccess:\n    print(config.get('owner', 'the'), 'handler')\n"
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +33,7 @@ def run(new_run, manual):
     subprocess.run([BIN / "gaussrisk", "init", run.folder], check=True, capture_output=True)
     snakefile = run.folder / "Snakefile"
     snakefile.write_text(COUNTING_THREADS + snakefile.read_text() + manual[0] + HANDLER)
-    run.finish("default", "worst")
+    run.finish("default", "worst", "--config", "owner=my")
     return run
 
 
@@ -62,12 +62,19 @@ def test_no_thread_runs_at_a_fork(run):
 def test_a_users_own_study_has_no_word_of_claims(run):
     (log,) = run.folder.glob(".snakemake/log/*")
     stages = (run.results / "provenance.json").read_text()
-    assert "claim" not in run.last.stderr + stages
+    names = " ".join(path.name for path in run.results.rglob("*"))
+    assert not re.search("claim|supplement", run.last.stderr + stages + names)
     assert "rule claims" not in log.read_text()
 
 
 def test_forcing_figures_redraws_each_and_computes_nothing(run):
-    assert run.finish("figures", "-R", "figures") == {"offsets/figures", "spare/figures"}
+    redrawn = run.finish("figures", "-R", "figures", "--quiet", "all")
+    assert redrawn == {"offsets/figures", "spare/figures"}
+    assert run.last.stderr == ""
+
+
+def test_the_users_own_keys_do_not_hide_a_misspelt_one(run):
+    assert "unknown key sede" in run.attempt("--config", "owner=my", "sede=3").stderr
 
 
 def test_plain_snakemake_says_why_and_may_omit_the_figures(run):
@@ -96,10 +103,15 @@ def test_snakemakes_report_names_what_is_out_of_date(run):
     assert (run.folder / "packed.html").exists()
 
 
+def test_a_rule_that_is_run_alone_is_told_that_its_table_is_out_of_date(run):
+    said = snakemake(run.folder, "-n", "-f", "worst", "--allowed-rules", "worst")
+    assert re.search("Note: Out of date.*offsets.csv", said)
+
+
 def test_plain_snakemake_remakes_the_users_file_and_clears_what_is_stale(run):
     said = snakemake(run.folder, "worst", "--rerun-triggers", "mtime", "params")
     assert worst(run) > 0.3
-    assert "my handler" in said
+    assert "the handler" in said
     assert set(run.published()) == {"offsets.csv"}
 
 

@@ -76,7 +76,7 @@ def test_compare_prints_a_ranking_and_writes_a_study(gaussrisk, missing_results,
     table.assign(status=["healthy", "ill"] * 5).to_csv(tmp_path / "assay.csv", index=False)
     done = gaussrisk("compare", "assay.csv", "--label", "status", "-o", "out", cwd=tmp_path)
     assert {"lda", "nearest-mean", "slp", "svm-linear", "svm-rbf"} <= set(done.stdout.split())
-    assert missing_results(tmp_path / "out" / "results", "compare.txt") == []
+    assert missing_results(tmp_path / "out" / "results", "compare.txt") == ["claims.csv"]  # README
 
 
 def test_compare_json(gaussrisk):

@@ -120,8 +120,8 @@ def warn_of_stale(jobs: Iterable[Job]) -> None:
 
 def conclude() -> None:
     """Give the count of each verdict, and the report's path."""
-    with CLAIMS.open(encoding="utf-8", newline="") as stream:
-        rows = [row for row in csv.DictReader(stream) if row["role"] == "result"]
+    lines = CLAIMS.read_text(encoding="utf-8").splitlines() if CLAIMS.exists() else []
+    rows = [row for row in csv.DictReader(lines) if row.get("role") == "result"]
     if verdicts := Counter(row["verdict"] for row in rows).most_common():
         say("The papers' results: " + ", ".join(f"{n} {name}" for name, n in verdicts) + ".")
     say(f"Report: {HTML.absolute()}")

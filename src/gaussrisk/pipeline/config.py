@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, Literal
 
@@ -70,8 +71,11 @@ class Config:
     """The hash of each file that this was read from, taken before it was read."""
 
 
-def load_config(overrides: Mapping[str, Any], folder: Path = Path()) -> Config:
-    """Read the config and studies of `folder`, or else the papers', with `overrides` applied."""
+def load_config(overrides: Mapping[str, Any], shared: bool = False) -> Config:
+    """Read this folder's config and studies, or else the papers', with `overrides` applied.
+
+    A config that is `shared` with the user's own rules may have keys that are unlike ours.
+    """
     files: dict[Path, str | None] = {}
 
     def hashed(path: Path) -> Path:
@@ -80,13 +84,13 @@ def load_config(overrides: Mapping[str, Any], folder: Path = Path()) -> Config:
         return path
 
     def find(entry: str) -> Path:
-        places = [file.parent / entry, folder / entry]
+        places = [file.parent / entry, Path(entry)]
         return hashed(next((path for path in places if path.exists()), places[0]))
 
-    file = folder / "config" / "config.yaml"
+    file = Path("config", "config.yaml")
     if not file.exists():
         file = resource("config", "config.yaml")
-    settings = _settings(hashed(file), overrides)
+    settings = _settings(hashed(file), overrides, shared)
     studies: dict[str, Study] = {}
     for entry in settings.studies:
         study = read_study(find(entry))
@@ -104,12 +108,15 @@ def load_config(overrides: Mapping[str, Any], folder: Path = Path()) -> Config:
     )
 
 
-def _settings(file: Path, overrides: Mapping[str, Any]) -> ConfigFile:
+def _settings(file: Path, overrides: Mapping[str, Any], shared: bool) -> ConfigFile:
     content = read_yaml(file)
     if not isinstance(content, dict):
         raise InputError(f"{file} needs the keys seed and studies.")
     content["figures"] = content.get("figures") or {}
     merged = {**content, **overrides}
+    if shared:
+        ours = list(ConfigFile.model_fields)
+        merged = {k: v for k, v in merged.items() if get_close_matches(str(k), ours, cutoff=0.65)}
     if isinstance(content["figures"], dict) and isinstance(merged["figures"], dict):
         merged["figures"] = content["figures"] | merged["figures"]
     try:

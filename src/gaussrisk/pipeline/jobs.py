@@ -69,14 +69,15 @@ def list_jobs(plan: Plan) -> list[Job]:
         "text": digest([[str(f.relative_to(text)), file_digest(f)] for f in files_under(text)]),
         **_software(plan, code, "reporting"),
     }
-    claims = []
+    claims, further = [], [CLAIMS, SUPPLEMENT] if plan.empty_ledger else []
     if any((text / study / "printed.yaml").exists() for study in plan.titles):
         claims = [Job(plan, None, "claims", [CLAIMS], tables, made_from, code, seconds=1)]
+        further = [SUPPLEMENT]
     report = Job(
         plan,
         None,
         "report",
-        outputs=[HTML, PDF, SUPPLEMENT, PROVENANCE, *([] if claims else [CLAIMS])],
+        outputs=[HTML, PDF, PROVENANCE, *further],
         needs=[*tables, *figures, *claims],
         made_from=made_from | {"config": digest(plan.resolved())},
         code=code,

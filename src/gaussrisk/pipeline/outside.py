@@ -140,6 +140,7 @@ class Watch:
             is_library = top == "__main__" or (top in libraries and _is_installed(file))
             if not is_library and (_is_installed(file) or self._counts(file)):
                 files.append(file)
+        libraries = {name: [name] for name in names - sys.modules.keys()} | {**libraries}  # absent
         return Used(
             folder=folder,
             files={f: self._read.get(f) or _content(f) for f in files if f not in known},

@@ -14,7 +14,7 @@ from pydantic import BaseModel, ValidationError
 
 from gaussrisk.errors import InputError
 from gaussrisk.kinds.base import Experiment, deal, parse_experiment
-from gaussrisk.kinds.layout import WORK, Layout
+from gaussrisk.kinds.layout import CLAIMS, WORK, Layout
 from gaussrisk.pipeline import outside
 from gaussrisk.pipeline.config import Config, FigureSettings
 from gaussrisk.pipeline.fingerprint import (
@@ -100,6 +100,8 @@ class Plan(BaseModel):
     package: dict[str, str]
     """The hash of each file of gaussrisk."""
     libraries: dict[str, str | None]
+    empty_ledger: bool
+    """Earlier releases wrote one where no study had claims. A folder that has one keeps it."""
     experiments: list[ExperimentPlan] = []
 
     def resolved(self) -> dict[str, Any]:
@@ -137,6 +139,7 @@ def make_plan(config: Config, start: Path = Path()) -> Plan:
         titles={study.name: study.title for study in config.studies},
         package={str(f.relative_to(PACKAGE)): file_digest(f) or "" for f in files_under(PACKAGE)},
         libraries={name: library_version(name) for names in LIBRARIES.values() for name in names},
+        empty_ledger=CLAIMS.is_file() and CLAIMS.read_bytes().count(b"\n") == 1,
     )
     known = _experiments_known(plan)
     for study in config.studies:

@@ -25,8 +25,8 @@ from threadpoolctl import threadpool_limits
 
 from gaussrisk.pipeline.launch import ONE_THREAD
 
-_SHARED = ("gaussrisk.", "numpy.", "scipy", "pandas.", "sklearn", "matplotlib", "PIL", "fontTools")
-"""The modules that the server imports for later jobs. A user's own might not bear forking."""
+_SHARED = {"gaussrisk", "numpy", "scipy", "pandas", "sklearn", "matplotlib", "PIL", "fontTools"}
+"""What the server imports for later jobs. Each job imports a user's code itself, and watches it."""
 
 
 class Workers:
@@ -91,7 +91,7 @@ def _serve(requests: Connection, work: Callable[..., Any]) -> None:
             arguments, modules = requests.recv()
             with Connection(recv_handle(requests)) as answer:
                 for name in modules:
-                    if name.startswith(_SHARED):
+                    if name.partition(".")[0] in _SHARED:
                         with suppress(Exception):  # the job meets the same error, and reports it
                             import_module(name)
                 if not (child := _fork()):

@@ -18,6 +18,7 @@ from gaussrisk.pipeline import hook, ownership
 from gaussrisk.pipeline.commentary import Commentary, JobError, conclude, note, warn_of_stale
 from gaussrisk.pipeline.config import load_config
 from gaussrisk.pipeline.execution import Outcome, Step, cause, execute, require_unchanged, write_log
+from gaussrisk.pipeline.fingerprint import file_digest
 from gaussrisk.pipeline.jobs import Job, list_jobs
 from gaussrisk.pipeline.keeping import Keeper
 from gaussrisk.pipeline.launch import LAUNCHER_VARIABLE, OVERRIDES_VARIABLE
@@ -25,6 +26,7 @@ from gaussrisk.pipeline.plan import make_plan, stored_plan
 from gaussrisk.pipeline.progress import say
 from gaussrisk.pipeline.records import outdated, rerun_triggers
 from gaussrisk.pipeline.workers import Workers
+from gaussrisk.resources import resource
 
 LOGIN_NODE_JOBS = 2
 """How many jobs run at once beside Snakemake on a cluster, unless --local-cores says otherwise."""
@@ -50,7 +52,9 @@ class Run:
         if not workflow.is_main_process and ownership.is_superseded():
             raise InputError(ownership.SUPERSEDED)
         if plan is None:  # also in a job of the user's own rule, if the run has none of ours
-            config = load_config(json.loads(os.getenv(OVERRIDES_VARIABLE, "{}")) | dict(overrides))
+            ours = [file_digest(resource(folder, "Snakefile")) for folder in ("", "workflow")]
+            overrides = json.loads(os.getenv(OVERRIDES_VARIABLE, "{}")) | dict(overrides)
+            config = load_config(overrides, file_digest(Path(workflow.main_snakefile)) not in ours)
             plan, self._inputs = make_plan(config, Path(workflow.rundir)), config.files
         self.plan = plan
         self.jobs = {str(job.record): job for job in list_jobs(plan)}
@@ -68,6 +72,7 @@ class Run:
         if launcher := int(os.environ.pop(LAUNCHER_VARIABLE, 0)):
             self._cleanup.enter_context(ownership.exiting_when(lambda: os.getppid() != launcher))
         self._commentary = Commentary(brief=bool(launcher) and not workflow.output_settings.verbose)
+        self._quiet = {part.item_to_choice() for part in workflow.output_settings.quiet or ()}
         if workflow.is_main_process:
             hook.after_choosing(workflow, self.jobs, self._add_outdated)
         else:
@@ -109,7 +114,10 @@ class Run:
             self._commentary.brief = False
             return warn_of_stale(reasons)
         self._refuse_to_leave_stale()
-        self._commentary.announce(reasons, wanted, other_rules)
+        if not wanted:  # the user's rules may yet read them, as under --allowed-rules
+            warn_of_stale(stale)
+        if "all" not in self._quiet and not workflow.touch:
+            self._commentary.announce(reasons, wanted, other_rules)
         if workflow.dryrun or workflow.output_settings.printshellcmds:
             self._commentary.brief = False
         if writes:
@@ -152,7 +160,7 @@ class Run:
             for path in (*need.outputs, need.record):
                 if path.exists() and path.stat().st_mtime > now:
                     path.touch()
-        if self._commentary.brief:
+        if self._commentary.brief and not self._quiet & {"all", "progress"}:
             self._cleanup.enter_context(self._commentary.showing_progress())
 
     def _handle(self, event: str, ours: Callable[[], object]) -> None:
@@ -172,7 +180,7 @@ class Run:
             require_unchanged(self._inputs | {Path(p): d for one in theirs for p, d in one.items()})
             note(self._keeper.clear_away(stale))
             note(self._keeper.at_end([job for job in self.jobs.values() if job not in stale]))
-        if self.stage("report")[0] not in stale:
+        if self.stage("report")[0] not in stale and "all" not in self._quiet:
             conclude()
 
     def _after_failure(self) -> None:

@@ -1,5 +1,8 @@
 """From all tables and figures to the claims ledger, the report and its provenance."""
 
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
 from gaussrisk.kinds.layout import CLAIMS, HTML, PDF, PROVENANCE, SUPPLEMENT
 from gaussrisk.kinds.results import load_results
 from gaussrisk.pipeline.jobs import Job, list_jobs
@@ -9,11 +12,11 @@ from gaussrisk.report.study import StudyResults
 from gaussrisk.storage import write_json
 
 
-def judge_claims(job: Job) -> None:
+def judge_claims(job: Job, ledger: Path = CLAIMS) -> None:
     """Judge the papers' claims against this run's tables."""
     from gaussrisk.report.ledger import write_ledger
 
-    write_ledger(CLAIMS, _studies(job.plan))
+    write_ledger(ledger, _studies(job.plan))
 
 
 def typeset_report(job: Job) -> None:
@@ -22,12 +25,15 @@ def typeset_report(job: Job) -> None:
     from gaussrisk.report.provenance import collect
 
     timing = stopwatch(job.stage)
-    if CLAIMS in job.outputs:  # no study has claims, but programs count on the file
-        judge_claims(job)
     config, seed = job.plan.resolved(), job.plan.seed
     timings = list(recorded_timings(earlier.log for earlier in list_jobs(job.plan)[:-1]))
-    record = collect(config, seed, timings)
-    write_report(_studies(job.plan), CLAIMS, record, HTML, PDF, SUPPLEMENT)
+    with TemporaryDirectory() as scratch:  # for the files that a run without a paper leaves out
+        folder = CLAIMS.parent if SUPPLEMENT in job.outputs else Path(scratch)
+        ledger, supplement = folder / CLAIMS.name, folder / SUPPLEMENT.name
+        if all(need.stage != "claims" for need in job.needs):
+            judge_claims(job, ledger)
+        record = collect(config, seed, timings)
+        write_report(_studies(job.plan), ledger, record, HTML, PDF, supplement)
     # The report cannot print how long it took to make, but the record can.
     write_json(PROVENANCE, collect(config, seed, [*timings, timing()]))
 
