@@ -12,7 +12,7 @@ from gaussrisk.kinds.base import parse_experiment
 from gaussrisk.kinds.results import Results
 from gaussrisk.papers.diciunas2001 import facts
 from gaussrisk.papers.diciunas2001.claims import CLAIMS
-from gaussrisk.pipeline.study import load_study
+from gaussrisk.pipeline.study import read_study
 from gaussrisk.report import markup
 from gaussrisk.report.chapters import write_chapter
 from gaussrisk.report.ledger import read_ledger, write_ledger
@@ -21,7 +21,8 @@ from gaussrisk.report.study import StudyResults
 from gaussrisk.report.verdicts import WITHHELD
 from gaussrisk.resources import resource
 
-STUDY = load_study(resource("config", "studies", "diciunas2001.yaml"))
+STUDY = read_study(resource("config", "studies", "diciunas2001.yaml"))
+EXPERIMENTS = {name: STUDY.parse(name) for name in STUDY.settings}
 PAPER = find_paper(STUDY.name)
 LESS_EFFORT = {
     "plane": {"replications": 5000},
@@ -76,7 +77,7 @@ CORRUPTIONS = {
 
 
 def compute(name, changes):
-    settings = STUDY.experiments[name].model_dump(mode="json", by_alias=True)
+    settings = EXPERIMENTS[name].model_dump(mode="json", by_alias=True)
     parameters = parse_experiment(settings | LESS_EFFORT.get(name, {}) | changes)
     keys = [block.key for block in parameters.blocks()][:: 4 if name in THINNED else 1]
     tables = running.merge(parameters, running.run_blocks(parameters, keys, seed=0))
@@ -106,17 +107,17 @@ def corrupted(name, key, rows, assignment):
 
 
 def everything():
-    return {name: results(name) for name in STUDY.experiments}
+    return {name: results(name) for name in EXPERIMENTS}
 
 
 def test_the_shipped_study_has_the_settings_that_the_claims_assume():
-    unrun = {name: Results(name, own, {}) for name, own in STUDY.experiments.items()}
+    unrun = {name: Results(name, own, {}) for name, own in EXPERIMENTS.items()}
     assert set(PAPER.printed["settings"]) == set(unrun)
     assert PAPER.departures(StudyResults(STUDY.name, STUDY.title, unrun), unrun) == []
 
 
 def test_the_study_draws_each_of_the_papers_figures():
-    names = {info.name for name, own in STUDY.experiments.items() for info in own.figures(name)}
+    names = {info.name for name, own in EXPERIMENTS.items() for info in own.figures(name)}
     assert {f"fig0{number}" for number in range(1, 7)} <= names
 
 
@@ -188,7 +189,7 @@ def test_the_text_opens_with_the_two_averages_and_leaves_no_value_out(tmp_path):
     assert not re.search(r"\b(nan|None|inf)\b", words)
 
 
-@pytest.mark.parametrize("removed", [[name] for name in STUDY.experiments])
+@pytest.mark.parametrize("removed", [[name] for name in EXPERIMENTS])
 def test_removing_experiments_suspends_just_their_claims(tmp_path, removed):
     kept = {name: own for name, own in everything().items() if name not in removed}
     verdicts, _ = chapter(tmp_path, kept)
@@ -197,7 +198,7 @@ def test_removing_experiments_suspends_just_their_claims(tmp_path, removed):
 
 
 def test_with_other_settings_the_text_states_none_of_the_papers_outcomes(tmp_path):
-    case = STUDY.experiments["example1"].cases[2].model_dump() | {"name": "mine", "figure": "x"}
+    case = EXPERIMENTS["example1"].cases[2].model_dump() | {"name": "mine", "figure": "x"}
     changes = {
         "table1": {"n": 5},
         "per-set": {"m1": 1, "m2": 1},

@@ -1,4 +1,5 @@
 import json
+from types import SimpleNamespace
 
 import jsonschema
 import pytest
@@ -8,7 +9,7 @@ from gaussrisk.errors import InputError
 from gaussrisk.pipeline.config import load_config
 from gaussrisk.pipeline.json_schema import study_schema
 from gaussrisk.pipeline.plan import make_plan
-from gaussrisk.pipeline.study import load_study
+from gaussrisk.pipeline.study import read_study
 
 SURFACE = "kind: surface, p: 2, n: 10, delta: 4"
 CLASSES = "{%s: {mean: 0, covariance: 1, count: 9}, %s: {mean: 2, covariance: 1, count: 9}}"
@@ -18,11 +19,17 @@ def study_of(experiment, name="a"):
     return f"format: 1\nexperiments:\n  {name}: {{{experiment}}}\n"
 
 
+def parsed(file):
+    study = read_study(file)
+    experiments = {name: study.parse(name) for name in study.settings}
+    return SimpleNamespace(file=file, title=study.title, experiments=experiments)
+
+
 @pytest.fixture
 def load(tmp_path):
     def load(content, name="mine.yaml"):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return load_study(tmp_path / name)
+        return parsed(tmp_path / name)
 
     return load
 
@@ -148,7 +155,7 @@ def test_the_shipped_studies_satisfy_both_schemas(repository):
     assert len(files) >= 5
     editor = jsonschema.Draft202012Validator(study_schema())
     for file in files:
-        assert load_study(file).experiments
+        assert parsed(file).experiments
         # Editors follow YAML 1.2, in which 5e-4 is a number. PyYAML needs 5.0e-4.
         editor.validate(YAML(typ="safe").load(file))
     assert not editor.is_valid(YAML(typ="safe").load(study_of(SURFACE + ", m3: 1")))

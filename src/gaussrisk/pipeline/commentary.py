@@ -15,8 +15,8 @@ from snakemake_interface_logger_plugins.common import LogEvent
 
 from gaussrisk.kinds.layout import CLAIMS, HTML, is_public
 from gaussrisk.pipeline.jobs import Job
-from gaussrisk.pipeline.progress import progress_bar, say
 from gaussrisk.pipeline.records import FOLLOWS, NEW
+from gaussrisk.progress import progress_bar, say
 from gaussrisk.text import counted, listing
 
 _ACTIONS = {"tables": "merge", "figures": "draw", "claims": "judge", "report": "write"}

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from gaussrisk.errors import InputError
 from gaussrisk.kinds.layout import RESULTS, WORK
-from gaussrisk.pipeline.progress import say
+from gaussrisk.progress import say
 from gaussrisk.storage import PARTIAL, write_bytes
 
 SUPERSEDED = "Stopped, since a later run has taken over this folder, or results/ was removed."

@@ -1,7 +1,7 @@
 """A study file: a title and named experiments, validated before any job starts."""
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -49,18 +49,10 @@ class Study:
     file: Path
     settings: dict[str, dict[str, Any]]
     """Each experiment as the file gives it."""
-    experiments: dict[str, Experiment] = field(default_factory=dict)
-    """Each experiment validated, which only `load_study` does."""
 
     def parse(self, name: str) -> Experiment:
         """Validate one experiment, which imports its kind."""
         return _load_experiment(self.file, name, self.settings[name])
-
-
-def load_study(file: Path) -> Study:
-    """Read a study and validate all its experiments, raising `InputError` for its mistakes."""
-    study = read_study(file)
-    return replace(study, experiments={name: study.parse(name) for name in study.settings})
 
 
 def read_study(file: Path) -> Study:

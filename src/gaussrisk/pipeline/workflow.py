@@ -23,9 +23,9 @@ from gaussrisk.pipeline.jobs import Job, list_jobs
 from gaussrisk.pipeline.keeping import Keeper
 from gaussrisk.pipeline.launch import LAUNCHER_VARIABLE, OVERRIDES_VARIABLE
 from gaussrisk.pipeline.plan import make_plan, stored_plan
-from gaussrisk.pipeline.progress import say
 from gaussrisk.pipeline.records import outdated, rerun_triggers
 from gaussrisk.pipeline.workers import Workers
+from gaussrisk.progress import say
 from gaussrisk.resources import resource
 
 LOGIN_NODE_JOBS = 2
