@@ -77,7 +77,7 @@ def test_the_sampler_tends_to_the_per_set_limit_and_not_to_the_pooled_one(point)
 
 
 def per_set_by_search(alpha, delta, m1, m2):
-    """The formula of docs/rlzee-limit.md, by a simplex search and a plain rule in Z."""
+    """The formula of docs/rlzee.md, by a simplex search and a plain rule in Z."""
     z = np.linspace(-12, 12, 2401)
     weights = np.exp(-(z**2) / 2) / np.exp(-(z**2) / 2).sum()
 

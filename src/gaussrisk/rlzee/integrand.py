@@ -53,7 +53,7 @@ def log_angle_density(p: int, sine: Floats) -> Floats:
 def distance_density(p: int, c: Floats, r: Floats) -> tuple[Floats, Floats]:
     """Return the prior density of w given theta, as a factor and the log of another.
 
-    This is eq. 17 with its inner integral in closed form, derived in docs/rlzee-integral.md. The
+    This is eq. 17 with its inner integral in closed form, derived in docs/rlzee.md. The
     first factor never underflows. The second rises with r, and has the shape of `c` for p <= 2.
     """
     if p == 1:

@@ -1,4 +1,4 @@
-"""Both RLZEE errors as p and n grow together, as saddle points: see docs/rlzee-limit.md.
+"""Both RLZEE errors as p and n grow together, as saddle points: see docs/rlzee.md.
 
 A hyperplane's unit normal has the components u along the line of the means and s across it, t is
 its intercept, and w = u m1 + s m2 + t is its distance from the means' midpoint. Two hyperplanes
