@@ -1,4 +1,4 @@
-"""The pipeline's speed, as ratios against release 0.1.0 in one run.
+"""The pipeline's speed, as ratios against the latest release in one run.
 
 Run it in a git checkout on an idle machine: ./run python benchmarks/pipeline_speed.py [PART]...
 The release gets this environment's libraries, and any that only it needs, in a scratch folder.
@@ -21,7 +21,7 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-RELEASE = "0a8c18c"
+RELEASE = "e2f169f"
 REPOSITORY = Path(__file__).resolve().parents[1]
 FIGURE = "results/diciunas2001/figures/fig02.png"
 

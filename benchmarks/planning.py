@@ -1,6 +1,6 @@
-"""A plan's time against a scikit-learn loop and against p, and how often its intervals cover.
+"""A plan's time against a scikit-learn loop and against p, and how often its interval covers.
 
-    OMP_NUM_THREADS=1 python benchmarks/planning.py [speed] [pilots] [seeds]
+    OMP_NUM_THREADS=1 python benchmarks/planning.py [speed] [seeds]
 
 The loop fits LDA and takes the AUC of a test set. It is timed on 200 fits, and scaled to the fewest
 that estimate the assurance as precisely as one more case changes it, at a single n. A search needs
@@ -10,14 +10,13 @@ several such n, so the ratio is a lower bound.
 import sys
 import time
 import warnings
-from contextlib import suppress
 from functools import partial
 
 import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import roc_auc_score
 
-from gaussrisk import GaussianClasses, InputError, samples_needed
+from gaussrisk import GaussianClasses, samples_needed
 
 MARKERS = GaussianClasses.spherical(12, auc=0.85, prevalence=0.08)
 ASSURED = {"metric": "auc", "target": 0.83, "assurance": 0.9}
@@ -55,20 +54,6 @@ def speed():
             print(f"{name}, p = {p:,}, with costs: {plan.counts} in {seconds:.1f} s")
 
 
-def pilots():
-    """A pilot whose corrected distance puts the target out of reach gets no plan."""
-    for p, delta, rows, target in ((12, 1.5, 40, 0.3), (12, 2, 100, 0.2), (4, 3, 15, 0.15)):
-        classes, covered = GaussianClasses.spherical(p, delta=delta), []
-        truth = samples_needed(classes, "lda", target=target).n
-        for seed in range(SEEDS):
-            with suppress(InputError):
-                pilot = GaussianClasses.from_pilot(*classes.sample(rows, seed=seed))
-                low, high = samples_needed(pilot, "lda", target=target).pilot_interval
-                covered.append(low <= truth <= high)
-        print(f"p = {p}, delta = {delta}, {rows} a class, error {target}: ", end="")
-        print(f"{len(covered)} plans, of which {np.mean(covered):.1%} cover n = {truth}")
-
-
 def seeds():
     """A trace of shrinkage hides LDA from theory, which then gives the true n."""
     hidden = {"name": "lda", "shrinkage": 1e-9}
@@ -84,5 +69,5 @@ def seeds():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    for part in sys.argv[1:] or ("speed", "pilots", "seeds"):
+    for part in sys.argv[1:] or ("speed", "seeds"):
         globals()[part]()
