@@ -208,7 +208,6 @@ def test_every_screen_fits_and_is_labelled(visit, viewport, assay):
     page.get_by_role("link", name="Your table").click()
     expect(shown(page, "h1")).to_have_text("Your table")
     upload(page, assay.rename(columns={"followup": "followup_" + "x" * 150}))
-    shown(page, "summary").get_by_text("Classifiers").click()
     for slow in ("slp", "svm-linear", "svm-rbf"):
         field(page, slow).uncheck()
     field(page, "Label").select_option("status")

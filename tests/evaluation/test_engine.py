@@ -24,9 +24,9 @@ def both_ways(given, counts, replications=6, **context):
     slow = ClassifierSpec.parse(build(spec, priors=CLASSES.priors, **context))
     sampler = Sampler.gaussian(CLASSES, counts, **context)
     tallies = evaluate(sampler, [spec, slow], MEASURES, range(replications), 0, kept=replications)
-    return [
-        kept_fits({"": tally}).drop(columns=["classifier", "noise"]) for tally in tallies.values()
-    ]
+    fast, slow = (kept_fits({"": tally}) for tally in tallies.values())
+    columns = slow.columns.drop(["classifier", "noise"])  # a fast path may add `separable`
+    return fast[columns], slow[columns]
 
 
 @pytest.mark.parametrize("table", [False, True])
