@@ -8,6 +8,7 @@ import gc
 import io
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -128,6 +129,8 @@ def _main(folder: Path, arguments: Sequence[str]) -> int:
     with ExitStack() as stack:
         try:
             parser, settings = snakemake_settings(folder, arguments)
+            if not (settings.conda_base_path or shutil.which("conda") or os.getenv("CONDA_EXE")):
+                settings.conda_base_path = Path(sys.prefix)  # or a site's --sdm conda would ask it
             if not _is_writable(Path(get_appdirs().user_cache_dir)):
                 # Cluster nodes must see the cache, but a dry run must not touch the folder.
                 scratch = settings.dryrun and stack.enter_context(tempfile.TemporaryDirectory())
