@@ -128,7 +128,7 @@ experiments:
     target_se: 4e-3
     gain_n_over_p: [1, 2, 5]
     gain_m2: 20
-    gain_sets: 8000         # over p: the training sets on which the per-set gain is simulated
+    gain_sets: 4000         # training sets for the per-set gain; fewer beyond p = 8
 
   # --- Section 3's statements about the shape of the surface ---
 

@@ -301,7 +301,7 @@ def test_eq_19_meets_its_limit_and_the_gain_from_an_offset_vanishes():
 
 
 def test_the_paired_per_set_gain_meets_that_of_exact_draws_in_the_plane():
-    row = run("limit", p=2, gain_n_over_p=5, gain_m2=11.068, delta=18**0.5, gain_sets=6000)[
+    row = run("limit", p=2, gain_n_over_p=5, gain_m2=11.068, delta=18**0.5, gain_sets=3000)[
         "per-set-gain"
     ].iloc[0]
     centred, shifted = (

@@ -31,7 +31,7 @@ LESS_EFFORT = {
     "general-check": {"target_se": 4e-3},
     "per-set": {"target_se": 2e-3},
     "per-set-far": {"target_se": 2e-3},
-    "limit": {"target_se": 0.02, "cases": [{"n_over_p": 1, "m1": 20, "m2": 0}], "gain_sets": 6000},
+    "limit": {"target_se": 0.02, "cases": [{"n_over_p": 1, "m1": 20, "m2": 0}]},
     "starts": {"replications": 600},
     "rivals": {"replications": 400},
     "descent": {"replications": 600},

@@ -24,6 +24,7 @@ from gaussrisk.rlzee.limit import rlzee_limit, separable_ratio
 from gaussrisk.rlzee.simulation import SimulatedError, simulate_rlzee
 from gaussrisk.rlzee.training import class_means, hyperplane_error, signed_points
 
+RESOLVED = 8  # the largest p at which the simulation is to tell the per-set gain from zero
 _DRAWS_PER_SET = 50  # which cost about as much as two independent draws
 _NUMBERS_PER_STACK = 2**17
 _GAIN_COLUMNS = [
@@ -65,9 +66,9 @@ class Parameters(Experiment):
     """The ratios at which the pooled error of centred data is compared with that at `gain_m2`."""
     gain_m2: Offset
     """The offset of that comparison, with m1 = 0."""
-    gain_sets: int = Field(default=8000, ge=100, le=1_000_000)
-    """This over p is the number of training sets on which the per-set gain is simulated, at the
-    middle one of the ratios at which large sets are separable."""
+    gain_sets: int = Field(default=4000, ge=100, le=1_000_000)
+    """The training sets on which the per-set gain is simulated, at the middle one of the ratios at
+    which large sets are separable. Beyond p = 8 their number falls as 1 / p²."""
 
     @model_validator(mode="after")
     def _feasible(self) -> Self:
@@ -84,6 +85,10 @@ class Parameters(Experiment):
         """The largest p at which a case may be simulated."""
         return case.simulated_up_to or self.simulated_up_to
 
+    def sets_at(self, p: int) -> int:
+        """The number of training sets behind the per-set gain."""
+        return max(MIN_DRAWS, self.gain_sets * RESOLVED**2 // max(p, RESOLVED) ** 2)
+
     def blocks(self) -> list[Block]:
         effort = max(1, (2e-3 / self.target_se) ** 2)
         errors = [
@@ -94,7 +99,7 @@ class Parameters(Experiment):
         ]
         ratios = [ratio for ratio in self.gain_n_over_p if ratio < separable_ratio(self.delta)]
         gains = [
-            Block(self.gain_sets * (1e-4 + 4e-6 * n), {"p": p, "n": n})
+            Block(self.sets_at(p) * p * (1e-4 + 4e-6 * n), {"p": p, "n": n})
             for p in self.p
             if ratios and p <= self.simulated_up_to
             for n in [median_low(ratios) * p]
@@ -160,7 +165,7 @@ def _gain(delta: float, ratio: int, p: np.ndarray, m2: float) -> pd.DataFrame:
 
 def _per_set_gain(parameters: Parameters, p: int, n: int, seed: int) -> pd.DataFrame:
     """Train on the same sets at the centre and off it, since the gain is far below their spread."""
-    delta, sets = parameters.delta, max(MIN_DRAWS, parameters.gain_sets // p)
+    delta, sets = parameters.delta, parameters.sets_at(p)
     seeds = np.random.SeedSequence(derive_seed(seed, "gain", p, n, delta))
     trial, rng = Trial(p, n, delta, sets, seed), np.random.default_rng(seeds)
     step, errors = max(1, _NUMBERS_PER_STACK // (2 * n * p)), [np.empty((2, 0))]

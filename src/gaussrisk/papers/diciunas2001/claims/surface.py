@@ -4,15 +4,13 @@ import numpy as np
 
 from gaussrisk.papers.claim import Experiments, Finding, Printed, all_or_some, claim, verdict
 from gaussrisk.papers.diciunas2001 import facts
-from gaussrisk.papers.diciunas2001.claims.criteria import (
-    STANDARD_ERRORS,
-)
+from gaussrisk.papers.diciunas2001.claims.criteria import STANDARD_ERRORS
+from gaussrisk.papers.diciunas2001.limit import RESOLVED
 from gaussrisk.papers.display import up
 from gaussrisk.text import with_uncertainty
 
 _FLATTENED = 0.1  # of the steepest slope on the way out
 _NEAR_RIDGE = 0.2
-_RESOLVED = 8  # the largest p at which the simulation is precise enough to decide
 
 
 @claim(
@@ -132,13 +130,13 @@ def centred_not_best(results: Experiments, printed: Printed) -> Finding:
     printed="argued for p ≥ 3, with no values and no n",
     criterion="For each p tried from 3 to 100, at δ = 4, some offset has a lower pooled error than "
     "the centre at some n up to 200. At n = 2p, the per-set error is lower at m₂ = 20 than at the "
-    f"centre by {STANDARD_ERRORS} standard errors for each p simulated from 3 to {_RESOLVED}. "
+    f"centre by {STANDARD_ERRORS} standard errors for each p simulated from 3 to {RESOLVED}. "
     "Partly, if some of this holds.",
     uses=("centring", "limit"),
 )
 def higher_dimensions(results: Experiments, printed: Printed) -> Finding:
     least = facts.least_n_beating_centre(results["centring"])
-    gains = results["limit"].table("per-set-gain").query(f"3 <= p <= {_RESOLVED}")
+    gains = results["limit"].table("per-set-gain").query(f"3 <= p <= {RESOLVED}")
     clear = gains["gain"] > STANDARD_ERRORS * gains["uncertainty"]
     per_set = facts.listed(
         f"{with_uncertainty(row.gain, row.uncertainty)} at p = {row.p}"
