@@ -1,8 +1,11 @@
 """The limits on jobs, with work that does nothing but test them."""
 
 import asyncio
+import gc
 import importlib
 import os
+import weakref
+from contextvars import ContextVar
 from pathlib import Path
 from unittest import mock
 
@@ -96,3 +99,22 @@ def test_long_jobs_are_limited_leave_room_for_quick_ones_and_leave_no_files(work
 
     with mock.patch.dict(os.environ):
         asyncio.run(asyncio.wait_for(visit(Workers()), 60))
+
+
+def test_a_finished_jobs_time_limit_does_not_keep_its_visit_alive(workers, work, monkeypatch):
+    monkeypatch.setattr(limits, "QUICK_SECONDS", 600)
+    visit, held = ContextVar("visit"), weakref.WeakSet()
+
+    async def visiting():
+        visit.set(session := mock.Mock())
+        held.add(session)
+        await workers.run(Job(work.quick, Form("")))
+
+    async def serving():
+        asyncio.get_running_loop().call_later(300, print)  # a cancelled timer waits behind this
+        await asyncio.create_task(visiting())
+        await asyncio.sleep(0)
+        gc.collect()
+        assert not held
+
+    asyncio.run(serving())

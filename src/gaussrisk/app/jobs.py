@@ -15,6 +15,7 @@ import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from contextvars import Context
 from dataclasses import dataclass, field
 from multiprocessing import forkserver
 from multiprocessing.connection import Connection
@@ -91,7 +92,8 @@ class Workers:
     async def run(self, job: Job) -> None:
         """Bring a job to its reply. Cancelling this ends its process."""
         with tempfile.TemporaryDirectory(prefix="gaussrisk-", ignore_cleanup_errors=True) as folder:
-            job.state = await self._reply(job, folder)
+            # A cancelled timer keeps its context until it is due, and this one holds the upload.
+            job.state = await asyncio.create_task(self._reply(job, folder), context=Context())
         if isinstance(job.state, Answer) and job.form.upload is None:
             self._answers[job.work, job.form] = job.state
             if len(self._answers) > _REMEMBERED:  # the first is the worked example, which stays
