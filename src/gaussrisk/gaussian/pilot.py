@@ -272,8 +272,8 @@ def _heavy_tails(deviations: np.ndarray, titles: np.ndarray) -> Iterator[str]:
         yield (
             "The pilot's features have heavy tails or rare values, most of all "
             f"{listing(list(worst))}: their mean excess kurtosis is {kurtosis.mean():.0f}, where a "
-            "Gaussian's is 0. Plans from such pilots miss more often, and a transformation such as "
-            "the logarithm may help."
+            "Gaussian's is 0. Plans from such pilots are further from the size that is really "
+            "needed, and a transformation such as the logarithm may help."
         )
 
 
