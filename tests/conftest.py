@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -98,6 +99,13 @@ class Run:
             job = record.stem if owner == ".work" else f"{owner}/{record.stem}"
             jobs.add((job, record.stat().st_mtime_ns))
         return jobs
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _one_thread_for_each_worker():
+    """There is a worker on each core already. Commands that tests start keep their own setting."""
+    with threadpool_limits(1):
+        yield
 
 
 @pytest.fixture(scope="session")
