@@ -287,6 +287,18 @@ def test_a_notes_button_sets_its_option_and_the_ranking_downloads(visit, assay):
     expect(field(page, "Columns to leave out")).to_have_value("")
 
 
+def test_the_gist_appears_without_moving_the_answer(visit, assay):
+    page = ranked(visit("#table"), assay)
+    button(page, "Read '-9' as missing").click()  # which unfolds the form past the answer's end
+    expect(shown(page, "pre")).to_contain_text("--missing")
+    heights = []
+    for top, gists in ((0, 0), (10_000, 1)):
+        page.evaluate("top => scrollTo(0, top)", top)
+        expect(shown(page, ".gist")).to_have_count(gists)
+        heights.append(page.evaluate("document.documentElement.scrollHeight"))
+    assert heights[0] == heights[1]
+
+
 def test_a_workbook_asks_for_its_sheet_and_serves_as_a_pilot(visit, assay):
     book = io.BytesIO()
     with pd.ExcelWriter(book) as writer:
