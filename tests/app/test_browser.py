@@ -335,6 +335,12 @@ def test_validation_takes_over_the_plans_figures_and_never_the_examples(visit):
     expect(shown(page, "form .refusal")).to_have_text("Fill in “Expected AUC”.")
 
 
+def test_a_plan_that_is_not_reliable_says_so_in_its_headline(visit):
+    page = visit("?classifier=lda&metric=brier&target=0.2&p=1&auc=0.9&prevalence=0.3")
+    expect(shown(page, ".headline.doubtful")).to_contain_text("(not reliable)")
+    expect(shown(page, ".answers")).to_contain_text("cannot support a risk model")
+
+
 def test_quick_changes_leave_only_the_last_answer(visit):
     """The `server` fixture checks that they log no traceback."""
     page = visit("?task=validate")

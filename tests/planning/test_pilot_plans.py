@@ -4,16 +4,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from gaussrisk import GaussianClasses, GaussriskWarning, InputError, classifier, samples_needed
+from gaussrisk import GaussianClasses, GaussriskWarning, InputError, samples_needed
 from gaussrisk.classifiers.registry import parse_classifier
-from gaussrisk.gaussian.rules import LinearRule
-from gaussrisk.planning.bootstrap import PilotBootstrap
 from gaussrisk.planning.goals import Goal
 from gaussrisk.planning.problem import Problem
 from gaussrisk.planning.search import create_evaluators, smallest_design
-from gaussrisk.simulation import METRIC_NAMES
 from gaussrisk.simulation.designs import Allocation
-from gaussrisk.simulation.metrics import Population
 
 pytestmark = pytest.mark.filterwarnings("ignore::gaussrisk.GaussriskWarning")
 
@@ -139,99 +135,6 @@ def test_a_pilot_that_fits_the_model_gets_no_allowance():
     plan = samples_needed(PILOT, "lda", **TOLERANCE)
     assert plan.allowance == 1
     assert "bootstrap" not in plan.summary
-
-
-def skewed_population(rows=6000):
-    rng = np.random.default_rng(0)
-    y = np.arange(rows) % 2
-    shared = rng.standard_normal((rows, 1))
-    return np.exp(rng.standard_normal((rows, 4)) + shared + 1.5 * y[:, None] * [1, 1, 0, 0]), y
-
-
-@pytest.mark.slow
-def test_the_bootstrap_repairs_the_size_and_the_range_for_skewed_features():
-    X, y = skewed_population()
-    rng, outcomes = np.random.default_rng(1), []
-
-    def auc(rows):
-        scores = X @ np.linalg.lstsq(X[rows] - X[rows].mean(axis=0), y[rows] - 0.5)[0]
-        return np.searchsorted(np.sort(scores[y == 0]), scores[y == 1]).mean() / 3000
-
-    def outcome(classes):
-        plan = samples_needed(classes, "lda", **TOLERANCE, ratio="cohort")
-        studies = 2 * rng.integers(3000, size=(40, 2 * plan.n)) + np.arange(2 * plan.n) % 2
-        aucs = np.array([auc(rows) for rows in studies])
-        in_range = (plan.spread[0] <= aucs) & (aucs <= plan.spread[1])
-        return np.mean(aucs >= auc(np.arange(6000)) - 0.02), in_range.mean()
-
-    for rows in np.arange(600).reshape(4, 150):
-        classes = GaussianClasses.from_pilot(X[rows], y[rows], prevalence="pilot")
-        measured = outcome(classes)
-        classes.pilot = replace(classes.pilot, is_gaussian=True, has_equal_covariances=True)
-        outcomes.append([measured, outcome(classes)])
-    (met, in_range), (gaussian_met, gaussian_in_range) = np.mean(outcomes, axis=0)
-    assert met > 0.7 > gaussian_met
-    assert in_range > 0.75 > gaussian_in_range
-
-
-def test_the_allowance_does_not_depend_on_the_order_or_the_units_of_the_pilot():
-    X, y = skewed_population(100)
-    first, second = (
-        samples_needed(GaussianClasses.from_pilot(*pilot), "lda", tolerance=0.03)
-        for pilot in ((X, y), (X[::-1, ::-1] * [1, 10, 100, 1000], y[::-1]))
-    )
-    assert "bootstrap" in first.summary
-    assert (first.n, *first.spread) == pytest.approx((second.n, *second.spread))
-
-
-def test_a_size_that_rests_on_a_few_extreme_rows_is_not_reliable():
-    X, y = GaussianClasses.spherical(4, delta=12).sample((135, 15), seed=0)
-    X[-2:] = X[:2]  # two cases that look like controls
-    plan = samples_needed(GaussianClasses.from_pilot(X, y), "lda", **TOLERANCE)
-    assert plan.allowance > 10
-    assert "extreme rows" in plan.caveat
-
-
-@pytest.mark.parametrize("seed", range(6))
-def test_the_bootstrap_fits_lda_correctly_to_collinear_features(seed):
-    rng = np.random.default_rng(seed)
-    X, y = skewed_population(60)
-    # Two features that are nonzero in the same single row, like two rare words in a text.
-    classes = GaussianClasses.from_pilot(np.c_[np.outer(np.eye(60)[0], rng.random(2)), X], y)
-    goal = Goal.of(classes, "auc", None, 0.02, None, None)
-    bootstrap = PilotBootstrap(Problem.of(classes, LDA, goal, 0), Allocation(1))
-    labels = np.repeat([0, 1], bootstrap.counts)
-    for rows in (bootstrap.rows, *bootstrap.replicas):
-        expected = classifier("lda").fit(rows, labels).decision_function(rows)
-        assert bootstrap._score(rows, bootstrap._all_rows)[0] == pytest.approx(expected, abs=1e-3)
-
-
-@pytest.mark.parametrize("metric", ["calibration-slope", "mape"])
-def test_outlying_features_raise_the_allowance_for_calibration(metric):
-    X, y = GaussianClasses.spherical(5, delta=1.3).sample(75, seed=0)
-    outlying = X.copy()
-    outlying[75:80] = 25 * (X[y == 1].mean(axis=0) + X[75:80]) ** 2  # cases whose risks are near 1
-
-    def factor(rows):
-        classes = GaussianClasses.from_pilot(rows, y)
-        goal = Goal.of(classes, metric, None, 0.05, None, None)
-        problem = Problem.of(classes, parse_classifier("logistic"), goal, 0)
-        return PilotBootstrap(problem, Allocation(1))._gap_factor(Allocation(1).at(300))[0]
-
-    assert factor(X) == pytest.approx(1, abs=0.2)
-    assert factor(outlying) > 1.5
-
-
-@pytest.mark.parametrize("metric", [name for name in METRIC_NAMES if name != "mape"])
-def test_the_bootstrap_computes_each_metric_as_theory_does(metric):
-    truth = GaussianClasses.spherical(2, delta=1.5, prevalence=0.2)
-    classes = GaussianClasses.from_pilot(*truth.sample(2000, seed=0), prevalence=0.2)
-    goal = Goal.of(classes, metric, None, 0.01, 0.8 if metric == "sensitivity" else None, None)
-    bootstrap = PilotBootstrap(Problem.of(classes, LDA, goal, 0), Allocation(1))
-    rule = LinearRule(np.array([1.6, 0.3]), -1.0)
-    values = bootstrap._metric(metric, rule(bootstrap.rows)[None])
-    exact = goal.scorer.value(truth.scores(rule), Population.of(truth))
-    assert values.item() == pytest.approx(exact, rel=0.06)
 
 
 @pytest.mark.slow

@@ -160,8 +160,7 @@ class FitEvaluator(SimulationEvaluator):
             values = criterion = tally.per_fit.get(goal.column, np.empty(0))
             if pilot and stratum:  # each fit gets a distance of its own, within its stratum
                 distances = pilot.distances(stratum.quantile_levels(rng.random(len(values))))
-                z = rng.standard_normal(len(values))
-                values, criterion = pilot.predict(values, stratum.delta, distances, z)
+                values, criterion = pilot.predict(values, stratum.delta, distances, rng)
             columns = {goal.column: values, CRITERION: criterion}
             averages = {name: RunningMean.of(column) for name, column in columns.items()}
             columns["separable"] = tally.per_fit.get("separable", np.zeros(len(values)))

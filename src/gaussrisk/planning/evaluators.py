@@ -346,8 +346,8 @@ class RuleDrawEvaluator(SimulationEvaluator):
             rates = rates_of(scores, Population(problem.classes.prevalence, delta), [goal.scorer])
             values = criterion = rates[goal.column]
             if pilot:
-                z = np.random.default_rng(problem.seed).standard_normal(len(values))
-                values, criterion = pilot.predict(values, delta, delta, z)
+                rng = np.random.default_rng(problem.seed)
+                values, criterion = pilot.predict(values, delta, delta, rng)
             others = {name: rates[name] for name in _ERRORS if name not in exact.theory}
             per_fit = {goal.column: values, CRITERION: criterion}
             if separable is not None:

@@ -38,7 +38,7 @@ from gaussrisk.planning.search import (
 )
 from gaussrisk.simulation.designs import Allocation
 
-_MAX_RELIABLE_FACTOR = 10
+_MAX_RELIABLE_INFLATION = 10  # of the size, by the allowance
 _MAX_SCANS, _SCAN_STEP = 3, 0.2  # the step is in the logarithm of the distance
 
 
@@ -114,12 +114,12 @@ def _with_bootstrap_noise(problem: Problem, result: SearchResult) -> SearchResul
     assert problem.uncertainty is not None
     allowance, (low, high) = problem.uncertainty.allowance, result.interval
     if result.decided_by not in ("overall_risk", "categories"):
-        widening = math.exp(MARGIN * allowance.factor_error)
+        widening = math.exp(MARGIN * allowance.size_exponent * allowance.factor_error)
         minimum, _ = minimum_size(problem, result.allocation)
         result = replace(
             result, interval=(max(int(low / widening), minimum), math.ceil(high * widening))
         )
-    if allowance.factor > _MAX_RELIABLE_FACTOR:
+    if allowance.factor**allowance.size_exponent > _MAX_RELIABLE_INFLATION:
         caveat = (
             "the pilot is so far from Gaussian that the size depends on a few extreme rows, and "
             "may be several times too large or too small"

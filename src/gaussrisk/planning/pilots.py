@@ -37,8 +37,11 @@ class Allowance:
     ----------
     shift, sd
         The mean and the standard deviation of a normal term that is added to the plateau.
-    factor
-        The factor, at least 1, by which every study's gap from the plateau is multiplied.
+    factor, factor_sd
+        Each study's gap from the plateau is multiplied by a log-normal variable. These are its
+        median, which is at least 1, and the standard deviation of its logarithm.
+    size_exponent
+        The required size grows like this power of the factor.
     shift_error, factor_error
         The Monte Carlo standard errors of the shift, and of the logarithm of the factor.
     """
@@ -46,6 +49,8 @@ class Allowance:
     shift: float = 0.0
     sd: float = 0.0
     factor: float = 1.0
+    factor_sd: float = 0.0
+    size_exponent: float = 1.0
     shift_error: float = 0.0
     factor_error: float = 0.0
 
@@ -56,7 +61,14 @@ class Allowance:
         A large factor rests on a few extreme rows, so it varies greatly between pilots. The form
         and the limit follow the scatter of planned sizes about the true ones on real tables.
         """
-        return min(math.hypot(2 * self.factor_error, math.log(self.factor) / 2), 1.4)
+        sd = math.hypot(self.factor_sd, self.factor_error, 0.7 * math.log(self.factor))
+        return min(self.size_exponent * sd, 1.5)
+
+    @property
+    def factor_interval(self) -> tuple[float, float]:
+        """The central 95% interval of the studies' factors."""
+        width = math.exp(1.96 * self.factor_sd)
+        return self.factor / width, self.factor * width
 
 
 class Stratum(NamedTuple):
@@ -137,7 +149,7 @@ class PilotUncertainty:
         values: np.ndarray,
         fitted_at: float | np.ndarray,
         delta: float | np.ndarray,
-        z: np.ndarray,
+        rng: np.random.Generator,
     ) -> tuple[np.ndarray, np.ndarray]:
         """Predict the metric of real studies from that of simulated Gaussian studies.
 
@@ -147,8 +159,8 @@ class PilotUncertainty:
             The metric of each simulated study.
         fitted_at, delta
             The distance at which each study was simulated, and the nearby one to predict for.
-        z
-            A standard normal variable for each study, which draws the allowance on its plateau.
+        rng
+            The generator from which each study draws its allowance.
 
         Returns
         -------
@@ -156,7 +168,8 @@ class PilotUncertainty:
             The predicted metric, and the values to compare with the goal's target.
         """
         goal, allowance, plateau = self.goal, self.allowance, self.plateau(fitted_at)
-        gap = allowance.factor * (values - plateau)
+        z, z_factor = rng.standard_normal((2, len(values)))
+        gap = allowance.factor * np.exp(allowance.factor_sd * z_factor) * (values - plateau)
         # The calibration slope's plateau is discontinuous at a distance of 0.
         if fitted_at is not delta and fitted_at > 0:
             plateau = self.plateau(delta)

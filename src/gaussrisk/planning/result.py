@@ -62,8 +62,8 @@ class SampleSize:
     pilot_sizes : pair of float or None
         The same interval in subjects for a cohort, and otherwise in cases.
     allowance : float or None
-        From a pilot, the factor by which a study's distance from the value with unlimited data
-        exceeds the Gaussian model's prediction. It is 1 if the pilot fits the model.
+        From a pilot, the median factor by which a study's distance from the value with unlimited
+        data exceeds the Gaussian model's prediction. It is 1 if the pilot fits the model.
     chance_at_best : float or None
         From a pilot, the probability that the target would be met with unlimited data.
     goal : Goal

@@ -265,11 +265,13 @@ def _pilot(plan: SampleSize, findings: Findings, uncertainty: PilotUncertainty) 
     yield from pilot.preparation
     if not pilot.fits_model:
         allowance = uncertainty.allowance
+        least, most = allowance.factor_interval
         yield (
             "The pilot departs from the Gaussian model, so we compared bootstrap samples of it "
             "with those of Gaussian data with the same means and covariance. As a result, the size "
-            "and the ranges multiply each study's distance from the plateau by "
-            f"{allowance.factor:.3g}."
+            "and the ranges multiply each study's distance from the plateau by an uncertain "
+            f"factor, with a median of {allowance.factor:.3g} and a 95% range of {least:.3g} to "
+            f"{most:.3g}."
         )
         if allowance.sd:
             yield (
@@ -281,12 +283,6 @@ def _pilot(plan: SampleSize, findings: Findings, uncertainty: PilotUncertainty) 
         f"The 95% interval for the {'subjects' if plan.cohort else 'cases'} that would be needed "
         f"if the population were known is {format_sizes(findings.pilot_sizes)}."
     )
-    if not pilot.fits_model and plan.goal.scorer.ideal is not None:
-        yield (
-            "In checks of logistic regression on tables that are not Gaussian, plans for this "
-            "metric met their assurance on average but fell well short on some tables, and this "
-            "interval contained the required size for only about 60% of pilots."
-        )
     yield from pilot.cautions
 
 
