@@ -6,7 +6,8 @@ Each CSV file in FOLDER, compressed or not, has numeric features and a column y 
 taken as the population. A pilot is drawn from it at its own prevalence, and a plan is made for a
 tolerance. Studies are drawn with replacement on a grid of sizes, and each fit is scored on the
 whole table. The outcome at the planned size, and the true size from which studies meet the goal,
-are interpolated on that grid. The plateau is the fit to the whole table.
+are interpolated on that grid. The plateau is the fit to the whole table, with its rows repeated to
+give the study's ratio of the classes.
 """
 
 import argparse
@@ -16,14 +17,15 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from joblib import Parallel, delayed
+from scipy import special
 from sklearn.linear_model import LogisticRegression
 
 import gaussrisk as gr
 
-STUDIES_PER_SIZE, GRID_STEP, MAX_CASES = 80, 1.5, 6000
+STUDIES_PER_SIZE, GRID_STEP, MAX_CASES = 120, 1.6, 6000
 TOLERANCES = {"calibration-slope": 0.15, "brier": 0.01, "sensitivity": 0.05, "mape": 0.05}
-SPECIFICITY = 0.8
+SPECIFICITY, FLOOR = 0.8, 0.7
 
 
 class Population:
@@ -33,16 +35,23 @@ class Population:
         self.classifier, self.ratio = classifier, ratio
         self.rows = [np.flatnonzero(~self.y), np.flatnonzero(self.y)]
         self.rng = np.random.default_rng(0)
-        self.plateau_scores = self.fit(slice(None))
+        self.plateau_scores = self.fit(self.unlimited_study())
         self.studies, self.values = cache(self.studies), cache(self.values)
 
-    def draw(self, counts, replace):
-        parts = zip(self.rows, counts, strict=True)
-        return np.concatenate([self.rng.choice(rows, count, replace) for rows, count in parts])
+    def unlimited_study(self):
+        if self.ratio == "cohort":
+            return slice(None)
+        cases = 20 * len(self.rows[1])
+        controls = np.resize(self.rows[0], round(self.ratio * cases))
+        return np.concatenate([controls, np.resize(self.rows[1], cases)])
 
-    def pilot(self, rows):
-        cases = round(rows * self.prevalence)
-        chosen = self.draw((rows - cases, cases), replace=False)
+    def draw(self, counts, rng, replace):
+        parts = zip(self.rows, counts, strict=True)
+        return np.concatenate([rng.choice(rows, count, replace) for rows, count in parts])
+
+    def pilot(self, rows, number):
+        cases, rng = round(rows * self.prevalence), np.random.default_rng([rows, number])
+        chosen = self.draw((rows - cases, cases), rng, replace=False)
         return gr.GaussianClasses.from_pilot(
             self.X[chosen], self.y[chosen], prevalence=self.prevalence
         )
@@ -63,21 +72,24 @@ class Population:
             size = STUDIES_PER_SIZE, round(n / self.prevalence)
             return [self.fit(rows) for rows in self.rng.integers(len(self.y), size=size)]
         counts = round(self.ratio * n), round(n)
-        return [self.fit(self.draw(counts, replace=True)) for _ in range(STUDIES_PER_SIZE)]
+        return [self.fit(self.draw(counts, self.rng, True)) for _ in range(STUDIES_PER_SIZE)]
 
     def score(self, scores, metric):
         controls, cases = scores[~self.y], scores[self.y]
         match metric:
             case "error":
                 return np.mean((scores > 0) != self.y)
+            case "balanced-error":  # this threshold is that of a classifier with equal priors
+                threshold = special.logit(self.prevalence)
+                return (np.mean(controls > threshold) + np.mean(cases <= threshold)) / 2
             case "auc":
                 return np.searchsorted(np.sort(controls), np.sort(cases)).mean() / len(controls)
             case "sensitivity":
                 return np.mean(cases > np.quantile(controls, SPECIFICITY))
             case "brier":
-                return np.mean((expit(scores) - self.y) ** 2)
+                return np.mean((special.expit(scores) - self.y) ** 2)
             case "mape":
-                return np.mean(np.abs(expit(scores) - expit(self.plateau_scores)))
+                return np.mean(np.abs(special.expit(scores) - special.expit(self.plateau_scores)))
         recalibration = LogisticRegression(C=1e9, solver="newton-cholesky")
         return recalibration.fit(scores[:, None], self.y).coef_.item()
 
@@ -119,53 +131,67 @@ def outcome(population, classes, goal):
         specificity=SPECIFICITY if metric == "sensitivity" else None,
         assurance=assurance,
         ratio=population.ratio,
+        n_jobs=1,
     )
     true_n = population.true_n(metric, plan.goal.assurance, tolerance, plan.n)
     (low, high), (q05, q95) = plan.pilot_interval, plan.spread
     return {
+        "reliable": float(plan.reliable),
         "stated": plan.assurance,
         "met": population.interpolate(plan.n, metric, lambda _, gaps: np.mean(gaps <= tolerance)),
         "in range": population.interpolate(
             plan.n, metric, lambda values, _: np.mean((q05 <= values) & (values <= q95))
         ),
         "holds n": float(low <= true_n <= high),
-        "range width": q95 - q05,
+        "gap / tolerance": population.interpolate(plan.n, metric, lambda _, gaps: gaps.mean())
+        / tolerance,
         "high / low": high / low,
         "allowance": plan.allowance,
         "n / true n": plan.n / true_n,
     }
 
 
+def outcomes(path, args):
+    """Return one row for each pilot from this table and each goal."""
+    warnings.simplefilter("ignore")
+    population, rows = Population(pd.read_csv(path), args.classifier, args.ratio), []
+    pilot = cache(population.pilot)
+    for number in range(args.pilots):
+        for goal in args.goal:
+            row = {"goal": goal, "table": path.name.split(".")[0], "refused": 0, "cause": None}
+            try:
+                rows.append(row | outcome(population, pilot(args.rows, number), goal))
+            except (gr.InputError, gr.UnreliableError) as error:
+                rows.append(row | {"refused": 1, "cause": " ".join(str(error).split()[:3])})
+    return rows
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--goal", nargs="+", default=["auc:0.9"], help="METRIC[:ASSURANCE]")
-    parser.add_argument("--rows", nargs="+", type=int, default=[150], help="of a pilot")
-    parser.add_argument("--pilots", type=int, default=8, help="for each table and number of rows")
+    parser.add_argument("--rows", type=int, default=150, help="of a pilot")
+    parser.add_argument("--pilots", type=int, default=8, help="for each table")
     parser.add_argument("--classifier", default="lda")
     parser.add_argument(
         "--ratio", default=1, type=lambda text: text if text == "cohort" else float(text)
     )
-    args, rows = parser.parse_args(), []
-    for path in sorted(args.folder.glob("*.csv*")):
-        population = Population(pd.read_csv(path), args.classifier, args.ratio)
-        for size in np.repeat(args.rows, args.pilots):
-            pilot = cache(lambda size=size, population=population: population.pilot(size))
-            for goal in args.goal:
-                row = {"goal": goal, "table": path.name.split(".")[0], "refused": 0, "cause": None}
-                try:
-                    rows.append(row | outcome(population, pilot(), goal))
-                except (gr.InputError, gr.UnreliableError) as error:
-                    rows.append(row | {"refused": 1, "cause": " ".join(str(error).split()[:3])})
+    parser.add_argument("--jobs", type=int, default=1, help="tables to process at the same time")
+    args = parser.parse_args()
+    paths = sorted(args.folder.glob("*.csv*"))
+    tables = Parallel(args.jobs, verbose=10)(delayed(outcomes)(path, args) for path in paths)
+    results = pd.DataFrame([row for rows in tables for row in rows])
 
-    results = pd.DataFrame(rows)
-    statistics = dict.fromkeys(["refused", "stated", "met", "in range", "holds n"], "mean")
-    statistics |= dict.fromkeys(["range width", "high / low", "allowance", "n / true n"], "median")
-    for by in (["goal", "table"], "goal"):
-        print(results.groupby(by).agg(statistics).round(3).to_string(), end="\n\n")
+    means = ["refused", "reliable", "stated", "met", "in range", "holds n", "gap / tolerance"]
+    statistics = dict.fromkeys(means, "mean")
+    statistics |= dict.fromkeys(["high / low", "allowance", "n / true n"], "median")
+    by_table, overall = (results.groupby(by).agg(statistics) for by in (["goal", "table"], "goal"))
+    overall["worst table"] = by_table["met"].groupby("goal").min()
+    overall[f"tables below {FLOOR}"] = (by_table["met"] < FLOOR).groupby("goal").sum()
+    for table in (by_table, overall):
+        print(table.round(3).to_string(), end="\n\n")
     print(results.value_counts(["goal", "cause"]).to_string())
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore")
     main()
