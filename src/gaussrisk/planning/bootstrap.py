@@ -34,23 +34,26 @@ _WORK = 0.25  # for the resamples of one size, in the units of `ClassifierSpec.w
 _MAX_ROUNDS, _SETTLED = 5, 1.15  # the factor is measured again while it grows by more than this
 
 _HALF_WEIGHT_ROWS = 600
-"""A pilot of m rows has the weight m / (m + 600), which is 1 if it is the whole population."""
+"""A pilot of m rows has the weight m / (m + 600), which tends to 1 as its noise vanishes."""
 _TAIL_EXPONENT, _MAX_TAIL_MARGIN = 0.5, 2.0
-"""A pilot lacks its population's rarest outliers. With a weight of 0, a measured ratio is therefore
-multiplied by its square root, or by at most 2."""
+"""A small pilot lacks its population's rarest outliers, so a measured ratio r is multiplied by
+r ** ((1 - weight) / 2), or by 2 if that is less."""
 
 
 class _Scaling(NamedTuple):
-    """The attributes of an `Allowance` that depend on the metric alone."""
+    """The attributes of an `Allowance` that depend on the metric alone.
+
+    A gap falls like 1 / n if the plateau is the metric's optimum, and otherwise like 1 / sqrt(n),
+    which gives exponents of 1 and 2. A metric with a threshold has gaps of both kinds.
+    """
 
     factor_sd: float
     size_exponent: float
 
 
-# A gap falls like 1 / n if the plateau is the metric's optimum, and otherwise like 1 / sqrt(n).
-# For a metric with a threshold, the plateau is seldom optimal, and the gap has parts of both kinds.
 _SCALINGS = {
-    **dict.fromkeys(("auc", "brier"), _Scaling(0.3, 1.0)),
+    "auc": _Scaling(0.4, 1.0),
+    "brier": _Scaling(0.3, 1.0),
     **dict.fromkeys(("error", "balanced-error", "sensitivity"), _Scaling(0.3, 1.5)),
     "calibration-slope": _Scaling(0.3, 2.0),
     "mape": _Scaling(0.2, 2.0),
@@ -220,8 +223,9 @@ class PilotBootstrap:
             if self.problem.goal.scorer.ideal is None:
                 return gaps(name, held_out, plateau) ** 2
             # The slope and the MAPE follow the errors of the predictions, which need no labels.
-            losses = _divergence(plateau, held_out) if name == "mape" else (held_out - plateau) ** 2
-            return np.abs(population.mean(losses))
+            if name == "mape":
+                return np.abs(population.mean(_divergence(plateau, held_out)))
+            return population.mean(np.abs(held_out - plateau)) ** 2
 
         # A sensitivity depends on few rows, so the AUC gives a second, more precise ratio.
         names = [metric, "auc"] if metric == "sensitivity" else [metric]
