@@ -31,10 +31,11 @@ from gaussrisk.papers.perello2013.examples import (
 from gaussrisk.papers.perello2013.facts import compare_moments
 from gaussrisk.papers.perello2013.iris import load_flowers, moments_table
 from gaussrisk.papers.perello2013.replication import sd_uncertainty
-from gaussrisk.papers.perello2013.scenarios import gaussian_scenario, is_separable
+from gaussrisk.papers.perello2013.scenarios import gaussian_scenario
 from gaussrisk.papers.perello2013.training import fit_descent_limit, position_variation
 from gaussrisk.plotting.theme import theme
 from gaussrisk.resources import resource
+from gaussrisk.rlzee.billiard import is_separable
 from gaussrisk.simulation.engine import evaluate
 
 ROUND = {

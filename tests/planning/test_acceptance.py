@@ -12,9 +12,10 @@ from sklearn.linear_model import LogisticRegression
 from gaussrisk import GaussianClasses, InputError, UnreliableError, compare, samples_needed
 from gaussrisk.classifiers.registry import parse_classifier
 from gaussrisk.estimate import Estimate
-from gaussrisk.planning.acceptance import accepted_design
+from gaussrisk.planning.acceptance import accepted_design, check_separation
 from gaussrisk.planning.evaluators import CRITERION, Evaluation, Evaluations, SimulationEvaluator
 from gaussrisk.planning.goals import Goal
+from gaussrisk.planning.pilot_population import PilotPopulation
 from gaussrisk.planning.problem import Problem
 from gaussrisk.planning.search import create_evaluators
 from gaussrisk.simulation.designs import Allocation, Design
@@ -231,6 +232,48 @@ def test_a_rare_category_that_the_pilot_can_estimate_raises_the_size():
     plan = samples_needed(classes, "logistic", metric="auc", tolerance=0.02)
     assert plan.decided_by == "categories"
     assert 2 * (1 - 3 / 80) ** plan.n < 0.02
+
+
+def pilot_with_derived_outcome(rows=150):
+    """The outcome is that all who are invited attend, and both counts are among the features."""
+    rng = np.random.default_rng(0)
+    y, invited = np.arange(rows) % 2, np.exp(rng.normal(4, 1.2, rows))
+    attending = invited * np.where(y, 1, rng.uniform(0.6, 0.98, rows))
+    return pd.DataFrame({"invited": invited, "attending": attending, "age": rng.normal(y, 1)}), y
+
+
+@pytest.mark.parametrize(
+    ("classifier", "metric"),
+    [("logistic", "calibration-slope"), ("logistic", "auc"), ("logistic:penalty=1", "auc")],
+)
+def test_a_pilot_that_is_separable_against_the_model_is_refused(classifier, metric):
+    classes = GaussianClasses.from_pilot(*pilot_with_derived_outcome(), prevalence="pilot")
+    message = refusal(classes, classifier, metric=metric, tolerance=0.1)
+    assert message.startswith("A hyperplane separates the pilot's classes")
+    assert ("plan for lda" in message) == (metric == "auc")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("remedy", ["exclude", "enlarge", "lda"])
+def test_the_advice_for_a_separable_pilot_works(remedy):
+    X, y = pilot_with_derived_outcome(200 if remedy == "enlarge" else 150)
+    if remedy == "enlarge":
+        y[150::5] = 1 - y[150::5]
+    classes = GaussianClasses.from_pilot(
+        X.drop(columns="attending") if remedy == "exclude" else X, y
+    )
+    classifier = "lda" if remedy == "lda" else "logistic"
+    assert samples_needed(classes, classifier, metric="auc", tolerance=0.05).reliable
+
+
+def test_a_pilot_that_is_separable_for_lack_of_rows_is_not_refused():
+    X, y = spherical(10, delta=4).sample(25, seed=0)
+    classes = GaussianClasses.from_pilot(np.exp(X / 2), y)
+    goal = Goal.of(classes, "auc", None, 0.02, None, None)
+    problem = Problem.of(classes, parse_classifier("logistic"), goal, 0)
+    pilot = PilotPopulation.of(problem, Allocation(1), np.random.default_rng(0))
+    assert pilot.is_separable()
+    check_separation(pilot)
 
 
 @pytest.mark.parametrize("classifier", ["qda", "naive-bayes", "svm-rbf"])

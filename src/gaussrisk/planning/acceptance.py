@@ -1,8 +1,9 @@
 """The conditions that every plan must satisfy before a size is reported.
 
-Before any simulation, `check_pilot` refuses a model that the pilot contradicts, and `check_goal`
-refuses a goal that is trivial or that the pilot leaves in doubt. `accepted_design` then returns a
-design only if it meets the goal, with failed fits counted against it, and if larger designs do too.
+Before any simulation, `check_pilot` and `check_separation` refuse a model that the pilot
+contradicts, and `check_goal` refuses a goal that is trivial or that the pilot leaves in doubt.
+`accepted_design` then returns a design only if it meets the goal, with failed fits counted against
+it, and if larger designs do too.
 """
 
 from __future__ import annotations
@@ -22,6 +23,7 @@ from gaussrisk.errors import InputError
 from gaussrisk.gaussian.pilot import Pilot
 from gaussrisk.gaussian.rules import LinearRule
 from gaussrisk.planning.evaluators import Evaluations
+from gaussrisk.planning.pilot_population import FITTED_FROM_MOMENTS, PilotPopulation
 from gaussrisk.planning.problem import Problem
 from gaussrisk.planning.result import estimated_percent
 from gaussrisk.planning.riley import overall_risk_size
@@ -45,6 +47,7 @@ MAX_EMPTY_CATEGORY_RATE = 0.02
 _MIN_CATEGORY_COUNT = 2  # rows of each class, below which a pilot cannot estimate a frequency
 _MIN_PROBABILITY = 0.975  # with which unlimited data must meet a target for the mean, given a pilot
 _MIN_CLASS_FOR_RISKS = 10
+_SEPARATION_REPLICAS = 199  # which gives the test of separation a level of 0.005
 _LARGER_MULTIPLE = 4  # of the planned size, up to which the goal is always verified
 _SETTLED_SAMPLES_PER_FEATURE = 20  # in the smaller class, from which a penalty has little effect
 _WITHOUT_PILOT = (
@@ -84,6 +87,29 @@ def check_pilot(problem: Problem, pilot: Pilot) -> None:
             "of a category that a class lacks, and the pilot cannot show how often a study would "
             f"lack it. {remedy}."
         )
+
+
+def check_separation(pilot: PilotPopulation) -> None:
+    """Raise `InputError` if the pilot is linearly separable, but its Gaussian replicas are not.
+
+    Every resample of such a pilot is separable too, so the bootstrap cannot show how much the
+    population's classes overlap. The means and the pooled covariance are sufficient under the
+    model, so the replicas give an exact Monte Carlo test.
+    """
+    problem = pilot.problem
+    if problem.spec.name in FITTED_FROM_MOMENTS or not pilot.is_separable():
+        return
+    if any(pilot.replica().is_separable() for _ in range(_SEPARATION_REPLICAS)):
+        return
+    remedy = "Exclude any feature from which the outcome was derived, or enlarge the pilot until "
+    remedy += "its classes overlap"
+    if not problem.goal.scorer.needs_risks:
+        remedy += ", or plan for lda"
+    raise InputError(
+        "A hyperplane separates the pilot's classes without error, although Gaussian classes with "
+        f"the same means and covariance would overlap. {problem.spec.title} can find such a "
+        f"hyperplane, so a plan from the Gaussian model would be wrong. {remedy}."
+    )
 
 
 def check_goal(problem: Problem, allocation: Allocation) -> None:

@@ -18,6 +18,7 @@ from gaussrisk.planning.acceptance import (
     accepted_design,
     check_goal,
     check_pilot,
+    check_separation,
     explain_doubt,
     minimum_size,
 )
@@ -90,6 +91,7 @@ def find_design(
         problem = problem.with_pilot_uncertainty(allocation)
         if not pilot.fits_model:
             bootstrap = PilotBootstrap(problem, allocation)
+            check_separation(bootstrap.pilot)
             problem = problem.with_allowance(bootstrap.plateau_allowance())
     check_goal(problem, allocation)
     announce(create_evaluators(problem))

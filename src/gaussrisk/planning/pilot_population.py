@@ -16,7 +16,11 @@ from gaussrisk.classifiers.registry import parse_classifier
 from gaussrisk.classifiers.spec import ClassifierSpec, Context
 from gaussrisk.gaussian.training_sets import BATCH_ELEMENTS, Counts, TrainingSets
 from gaussrisk.planning.problem import Problem
+from gaussrisk.rlzee.billiard import is_separable
 from gaussrisk.simulation.designs import Allocation
+
+FITTED_FROM_MOMENTS = ("lda", "qda", "nearest-mean", "naive-bayes")
+"""The classifiers that depend on their training set only through its means and covariances."""
 
 _FOLDS = 4
 _MAX_ROWS_PER_CLASS = 2000
@@ -79,6 +83,10 @@ class PilotPopulation:
         root = (left * np.where(left[0] < 0, -1, 1)).T @ own
         frame = np.linalg.qr(residuals(self.rng.standard_normal((len(own), len(root)))))[0]
         return replace(self, rows=self.rows - own + frame @ root)
+
+    def is_separable(self) -> bool:
+        """Whether a hyperplane classifies every row correctly."""
+        return bool(is_separable(self.rows[None], np.repeat([0, 1], self.counts)).item())
 
     @cached_property
     def plateau(self) -> np.ndarray:
@@ -147,8 +155,8 @@ class PilotPopulation:
         if spec.name in ("lda", "qda") and not dict(spec)["shrinkage"]:
             # Fits to a stack of sets assume full rank, which the pilot and its resamples may lack.
             spec = spec.model_copy(update={"shrinkage": _MIN_SHRINKAGE})
-        is_qda = spec.name == "qda" and min(self.counts) > 3 * self.rows.shape[1]
-        if is_qda or spec.name in ("lda", "nearest-mean", "naive-bayes"):
+        lacks_rows = spec.name == "qda" and min(self.counts) <= 3 * self.rows.shape[1]
+        if spec.name in FITTED_FROM_MOMENTS and not lacks_rows:
             return spec
         options = {"penalty": _PENALTY_PER_SAMPLE * n_samples, "standardize": True}
         return parse_classifier({"name": "logistic", "keep": spec.keep, **options})

@@ -52,6 +52,20 @@ def separating_weights(X: np.ndarray, positive: np.ndarray) -> np.ndarray:
     return weights
 
 
+def is_separable(points: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Return whether each training set in ``points[sets, rows, p]`` is linearly separable."""
+    # Fisher's direction separates most separable sets, and is far cheaper than the general test.
+    features = np.ascontiguousarray(points.mT)
+    features = features - features.mean(axis=2, keepdims=True)
+    weights = np.linalg.pinv(features @ features.mT) @ (features @ y)[..., None]
+    projected = (weights.mT @ features)[:, 0]
+    separable = projected[:, y == 0].max(axis=1) + 1e-9 < projected[:, y == 1].min(axis=1)
+    if not separable.all():
+        weights = separating_weights(points[~separable], y == 1)
+        separable[~separable] = np.isfinite(weights).all(axis=1)
+    return separable
+
+
 def inscribed_ellipsoid(
     constraints: np.ndarray, inside: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:

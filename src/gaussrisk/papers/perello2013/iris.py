@@ -23,7 +23,8 @@ from gaussrisk.papers.perello2013.replication import (
     run_scenario,
     summarise,
 )
-from gaussrisk.papers.perello2013.scenarios import Scenario, is_separable
+from gaussrisk.papers.perello2013.scenarios import Scenario
+from gaussrisk.rlzee.billiard import is_separable
 from gaussrisk.simulation.blocks import derive_seed
 from gaussrisk.simulation.boundaries import View
 from gaussrisk.simulation.engine import Fits, Sampler

@@ -20,7 +20,8 @@ from gaussrisk.errors import GaussriskWarning
 from gaussrisk.experiments.base import MAIN, Block, Experiment, Stage, Tables
 from gaussrisk.experiments.comparison import check_titles, replication_block, replications_of
 from gaussrisk.gaussian.training_sets import Counts
-from gaussrisk.papers.perello2013.scenarios import Scenario, displayed_sample_tables, is_separable
+from gaussrisk.papers.perello2013.scenarios import Scenario, displayed_sample_tables
+from gaussrisk.rlzee.billiard import is_separable
 from gaussrisk.simulation.blocks import replication_seconds, split_replications
 from gaussrisk.simulation.boundaries import BAYES, Boundaries
 from gaussrisk.simulation.engine import CustomClassifier, Fits, Measure, evaluate

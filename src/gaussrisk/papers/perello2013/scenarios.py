@@ -23,7 +23,6 @@ from gaussrisk.gaussian.distributions import GaussianPair
 from gaussrisk.gaussian.rules import LinearRule
 from gaussrisk.gaussian.scores import score_distribution
 from gaussrisk.gaussian.training_sets import Counts, TrainingSets
-from gaussrisk.rlzee.billiard import separating_weights
 from gaussrisk.simulation.blocks import derive_seed
 from gaussrisk.simulation.boundaries import View, bayes_boundary, trace_boundary
 from gaussrisk.simulation.engine import (
@@ -170,20 +169,6 @@ def spherical_scenario(
     named = {"small": small, "large": large}
     moments = {key: (one.mean, one.sd**2) for key, one in named.items()}
     return gaussian_scenario(name, moments, counts, seed)
-
-
-def is_separable(points: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Return whether each training set in ``points[sets, rows, p]`` is linearly separable."""
-    # Fisher's direction separates most separable sets, and is far cheaper than the general test.
-    features = np.ascontiguousarray(points.mT)
-    features = features - features.mean(axis=2, keepdims=True)
-    weights = np.linalg.pinv(features @ features.mT) @ (features @ y)[..., None]
-    projected = (weights.mT @ features)[:, 0]
-    separable = projected[:, y == 0].max(axis=1) + 1e-9 < projected[:, y == 1].min(axis=1)
-    if not separable.all():
-        weights = separating_weights(points[~separable], y == 1)
-        separable[~separable] = np.isfinite(weights).all(axis=1)
-    return separable
 
 
 def check_means_differ(first: object, second: object) -> None:
