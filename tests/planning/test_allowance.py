@@ -185,6 +185,18 @@ def test_each_study_draws_its_own_factor():
     assert high / low == pytest.approx(np.exp(2 * 1.96 * 0.3), rel=0.03)
 
 
+@pytest.mark.parametrize("metric", ["auc", "sensitivity", "error"])
+def test_a_large_factor_makes_a_study_useless_but_leaves_its_gap_possible(metric):
+    X, y = GaussianClasses.spherical(2, delta=3).sample(100, seed=0)
+    problem = problem_of(X, y, metric).with_pilot_uncertainty(EQUAL)
+    uncertainty = problem.with_allowance(Allowance(factor=50)).uncertainty
+    delta, plateau, sign = uncertainty.pilot.delta, uncertainty.estimated_plateau, problem.goal.sign
+    values = plateau + sign * np.array([0.001, 0.2, 0.85])
+    _, criterion = uncertainty.predict(values, delta, delta, np.random.default_rng(0))
+    useless = plateau - 0.2 if metric == "sensitivity" else 0.5
+    assert sign * (criterion - plateau) == pytest.approx([0.05, useless, 0.85])
+
+
 @pytest.mark.slow
 def test_the_size_the_range_and_the_pilots_interval_hold_for_the_mape_of_skewed_features():
     X, y = skewed_population()

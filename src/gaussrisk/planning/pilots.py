@@ -169,7 +169,9 @@ class PilotUncertainty:
         """
         goal, allowance, plateau = self.goal, self.allowance, self.plateau(fitted_at)
         z, z_factor = rng.standard_normal((2, len(values)))
-        gap = allowance.factor * np.exp(allowance.factor_sd * z_factor) * (values - plateau)
+        factors = allowance.factor * np.exp(allowance.factor_sd * z_factor)
+        limit = np.maximum(np.abs(values - plateau), self._max_scaled_gap)
+        gap = np.clip(factors * (values - plateau), -limit, limit)
         # The calibration slope's plateau is discontinuous at a distance of 0.
         if fitted_at is not delta and fitted_at > 0:
             plateau = self.plateau(delta)
@@ -184,6 +186,18 @@ class PilotUncertainty:
             if count:
                 yield stratum, range(start, start + count)
             start += count
+
+    @cached_property
+    def _max_scaled_gap(self) -> float:
+        """The largest gap that the allowance's factor may produce.
+
+        The factor is measured at the planned size, where gaps are small, and would take a much
+        smaller study out of the metric's range. The limit is half of that range, or the gap of a
+        constant prediction if that is larger, so a study that reaches it still misses the goal.
+        """
+        scorer = self.goal.scorer
+        baseline = scorer.baseline(Population(self.prevalence, self.pilot.delta))
+        return max(np.ptp(scorer.limits).item() / 2, abs(baseline - self.estimated_plateau))
 
     @cached_property
     def _strata(self) -> list[Stratum]:
